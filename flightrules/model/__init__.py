@@ -1,0 +1,1 @@
+"""Frozen records and the few ideas that every other layer shares."""

@@ -1,0 +1,150 @@
+"""A set of files: a commit, a folder on disk, the index, or a mix of them."""
+
+import hashlib
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import NamedTuple, Protocol
+
+FILE = "100644"
+EXECUTABLE = "100755"
+SYMLINK = "120000"
+SUBMODULE = "160000"
+SPECIAL = "special"  # A FIFO, socket or device. Git has no mode for these.
+REGULAR = (FILE, EXECUTABLE)
+KIND_NAMES = {SYMLINK: "a symlink", SUBMODULE: "a submodule", SPECIAL: "a FIFO, socket or device"}
+
+HEAD_BYTES = 8000
+
+
+class Entry(NamedTuple):
+    mode: str
+    oid: str
+    """Git's ID for the content, or empty where only reading the file would tell."""
+    stored: bool = True
+    """Whether the repository's object store holds the content."""
+
+
+class Blob(NamedTuple):
+    path: str
+    oid: str
+    size: int
+    data: bytes
+    """All of the content or, for a file over the reader's limit, its first HEAD_BYTES at most."""
+
+    @property
+    def whole(self) -> bool:
+        return len(self.data) == self.size
+
+
+class Tree(Protocol):
+    """Paths are relative and use `/`. Folders are implied. No symlink is ever followed."""
+
+    def entries(self, folder: str = "") -> Mapping[str, Entry]:
+        """Every file at or below `folder`."""
+
+    def find(self, paths: Collection[str]) -> Mapping[str, Entry]:
+        """Those of these exact paths that are files."""
+
+    def read(self, entries: Mapping[str, Entry], limit: int) -> Iterator[Blob]:
+        """The content of these entries, in any order and one at a time. A symlink's is its target."""
+
+
+def blob_id(data: bytes, algorithm: str = "sha1") -> str:
+    return hashlib.new(algorithm, b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+
+
+def join(*parts: str) -> str:
+    return "/".join(filter(None, parts))
+
+
+def is_within(path: str, folder: str) -> bool:
+    return not folder or path == folder or path.startswith(folder + "/")
+
+
+def ancestors(path: str) -> Iterator[str]:
+    """The folders that hold a path, nearest first."""
+    while path := path.rpartition("/")[0]:
+        yield path
+
+
+def read_files(tree: Tree, paths: Collection[str], limit: int) -> Iterator[Blob]:
+    """The content of those paths that are regular files."""
+    return tree.read({path: entry for path, entry in tree.find(paths).items() if entry.mode in REGULAR}, limit)
+
+
+class MemoryTree:
+    def __init__(self, files: Mapping[str, bytes], modes: Mapping[str, str] | None = None) -> None:
+        self._files = files
+        self._entries = {
+            path: Entry((modes or {}).get(path, FILE), blob_id(data), stored=False) for path, data in files.items()
+        }
+
+    def entries(self, folder: str = "") -> Mapping[str, Entry]:
+        return {path: entry for path, entry in self._entries.items() if is_within(path, folder)}
+
+    def find(self, paths: Collection[str]) -> Mapping[str, Entry]:
+        return {path: self._entries[path] for path in paths if path in self._entries}
+
+    def read(self, entries: Mapping[str, Entry], limit: int) -> Iterator[Blob]:
+        for path, entry in entries.items():
+            data = self._files[path]
+            yield Blob(path, entry.oid, len(data), data if len(data) <= limit else data[:HEAD_BYTES])
+
+
+class _Overlay:
+    def __init__(self, tree: Tree, other: Tree, laid: Mapping[str, Entry | None]) -> None:
+        self._tree, self._other = tree, other
+        self._laid = {path: entry for path, entry in laid.items() if entry}
+        # A file or symlink that stands where a laid file needs a folder has to give way.
+        self._hidden = {folder for path in self._laid for folder in ancestors(path)}.union(laid)
+
+    def entries(self, folder: str = "") -> Mapping[str, Entry]:
+        kept = {path: entry for path, entry in self._tree.entries(folder).items() if path not in self._hidden}
+        return kept | {path: entry for path, entry in self._laid.items() if is_within(path, folder)}
+
+    def find(self, paths: Collection[str]) -> Mapping[str, Entry]:
+        kept = self._tree.find([path for path in paths if path not in self._hidden])
+        return {**kept, **{path: self._laid[path] for path in paths if path in self._laid}}
+
+    def read(self, entries: Mapping[str, Entry], limit: int) -> Iterator[Blob]:
+        yield from self._tree.read({path: entry for path, entry in entries.items() if path not in self._laid}, limit)
+        yield from self._other.read({path: entry for path, entry in entries.items() if path in self._laid}, limit)
+
+
+def overlay(tree: Tree, other: Tree, paths: Iterable[str] | Mapping[str, Entry | None]) -> Tree:
+    """`tree`, but with `paths` as `other` has them; one that `other` lacks is absent.
+
+    A caller that already knows `other`'s entries passes them as a mapping.
+    """
+    if not isinstance(paths, Mapping):
+        wanted = list(paths)
+        found = other.find(wanted)
+        paths = {path: found.get(path) for path in wanted}
+    return _Overlay(tree, other, paths) if paths else tree
+
+
+class Edit(NamedTuple):
+    old: Entry | None
+    new: Entry | None
+
+
+class Change(NamedTuple):
+    """Two trees and every path at which they differ. A rename is a deletion and an addition."""
+
+    before: Tree
+    after: Tree
+    edits: Mapping[str, Edit]
+
+    def olds(self, paths: Iterable[str]) -> dict[str, Entry]:
+        return {path: old for path in paths if (old := self.edits[path].old)}
+
+    def news(self, paths: Iterable[str]) -> dict[str, Entry]:
+        return {path: new for path in paths if (new := self.edits[path].new)}
+
+    @property
+    def submodules(self) -> list[str]:
+        return [path for path, edit in self.edits.items() if any(side and side.mode == SUBMODULE for side in edit)]
+
+
+def edits_between(old: Mapping[str, Entry], new: Mapping[str, Entry]) -> dict[str, Edit]:
+    paths = sorted(old.keys() | new.keys())
+    return {path: Edit(old.get(path), new.get(path)) for path in paths if old.get(path) != new.get(path)}
