@@ -1,0 +1,1 @@
+"""From the files of a tree to a `Pack`, with every problem found on the way."""

@@ -1,0 +1,77 @@
+"""What must hold between the files of a pack, and between the fields of a rule."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from flightrules.model.problem import Problem
+from flightrules.model.records import PATTERN_CHECKERS, Pack, Rule
+from flightrules.model.scope import normalise_entries
+from flightrules.model.text import nearest
+
+
+def problem_at(pack: Pack, name: str, key: str | None, problem: Problem) -> Problem:
+    """Place a problem on the line where an RFC or rule sets a field."""
+    source = pack.sources[name]
+    return problem._replace(file=source.path, line=source.line(key), field=key, id=name)
+
+
+def inconsistencies(pack: Pack, *, all_gates_known: bool, all_rfcs_known: bool) -> Iterator[Problem]:
+    """A gate or RFC that failed to load was reported once; the flags keep each of its rules from repeating that."""
+    for rule in pack.rules.values():
+        if rule.rfc not in pack.rfcs and all_rfcs_known:
+            fix = "name an RFC of this pack, or add its rfc.md"
+            message = f"{rule.id} belongs to {rule.rfc}, and no RFC has that ID"
+            yield problem_at(pack, rule.id, "rfc", Problem("unknown-rfc", message, fix=fix))
+        if found := _checker_problem(pack, rule, all_gates_known) or _argument_problem(pack, rule):
+            yield problem_at(pack, rule.id, found.field, found)
+
+
+def _checker_problem(pack: Pack, rule: Rule, all_gates_known: bool) -> Problem | None:
+    if rule.checker is None and (status := pack.status(rule)) in ("approved", "enforced"):
+        fix = "add one; `checker: none` marks guidance that nothing checks"
+        return Problem("missing-field", f"{rule.id} is {status} but has no `checker`", field="checker", fix=fix)
+    if rule.checker == "none" and pack.blocks(rule):
+        message = f"{rule.id} is an enforced MUST, but `checker: none` checks nothing"
+        return Problem("invalid-value", message, field="checker", fix="give it a checker, or set `status: trial`")
+    if all_gates_known and (gate := rule.gate) and gate not in pack.gates:
+        close = nearest(gate, pack.gates)
+        fix = f"did you mean `gate:{close}`?" if close else "declare it in pack.toml, as a [[gate]]"
+        return Problem("unknown-gate", f"{rule.id} names the undeclared gate `{gate}`", field="checker", fix=fix)
+    return None
+
+
+def _argument_problem(pack: Pack, rule: Rule) -> Problem | None:
+    if rule.checker in PATTERN_CHECKERS:
+        if rule.pattern is None:
+            return Problem("missing-field", f"{rule.checker} needs a `pattern`", field="pattern", fix="add one")
+        if cause := _pattern_fault(rule.pattern, is_glob=rule.checker == "require-change"):
+            return Problem("invalid-value", f"`pattern`: {cause}", field="pattern")
+    elif rule.pattern is not None:
+        fix = f"remove it, or use one of {', '.join(PATTERN_CHECKERS)}"
+        return Problem("invalid-value", "`pattern` does nothing with this checker", field="pattern", fix=fix)
+    if rule.codes:
+        gate = pack.gates.get(rule.gate or "")
+        if rule.gate is None or (gate and gate.output == "exit"):
+            fix = "remove it, or name a gate that sets `output`"
+            return Problem("invalid-value", "`codes` does nothing with this checker", field="codes", fix=fix)
+    return None
+
+
+@lru_cache(maxsize=65536)
+def _pattern_fault(pattern: str, is_glob: bool) -> str | None:
+    if is_glob:
+        try:
+            normalise_entries([pattern])
+        except ValueError as error:
+            return str(error)
+        return None
+    import re2
+
+    options = re2.Options()
+    options.log_errors = False
+    try:
+        re2.compile(pattern, options)
+    except re2.error as error:
+        cause = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error.args[0]
+        return f"{cause} (patterns are RE2, which has no lookaround and no backreferences)"
+    return None

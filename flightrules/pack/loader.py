@@ -1,0 +1,108 @@
+"""The one loader, for a folder on disk and for a commit alike."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from typing import NamedTuple
+
+from flightrules.model.problem import Problem, Refused, errors, in_order
+from flightrules.model.records import Pack, Prompt
+from flightrules.model.tree import KIND_NAMES, Tree, ancestors, join
+from flightrules.pack.consistency import inconsistencies, problem_at
+from flightrules.pack.contract import read_contract
+from flightrules.pack.corpus import MAX_FILE_BYTES, CorpusReader, not_regular, too_large
+from flightrules.pack.frontmatter import decode
+
+
+class Loaded(NamedTuple):
+    """What loaded, and every problem. With errors, `pack` is partial: fit for comparing, never for judging."""
+
+    pack: Pack
+    problems: tuple[Problem, ...] = ()
+    complete: bool = True
+    """False if the corpus could not even be listed, so that an ID's absence says nothing."""
+
+    @property
+    def valid(self) -> bool:
+        return not errors(self.problems)
+
+    def require(self) -> Pack:
+        if not self.valid:
+            raise Refused(*self.problems)
+        return self.pack
+
+
+def read_policy_files(tree: Tree, paths: Collection[str], problems: list[Problem]) -> dict[str, bytes]:
+    """Those of the paths that exist. A symlink on the way, or a file over the limit, is a problem."""
+    entries = tree.find({*paths, *(folder for path in paths for folder in ancestors(path))})
+    problems += [not_regular(path, entry) for path, entry in entries.items() if entry.mode in KIND_NAMES]
+    regular = {path: entry for path, entry in entries.items() if path in paths and entry.mode not in KIND_NAMES}
+    blobs = list(tree.read(regular, MAX_FILE_BYTES))
+    problems += [too_large(blob) for blob in blobs if not blob.whole]
+    return {blob.path: blob.data for blob in blobs if blob.whole}
+
+
+class Loader:
+    """Loads packs. Loading several versions of one pack with the same loader parses each distinct file once."""
+
+    def __init__(self) -> None:
+        self._corpus = CorpusReader()
+
+    def load(self, tree: Tree, pack_dir: str) -> Loaded:
+        problems: list[Problem] = []
+        path = join(pack_dir, "pack.toml")
+        data = read_policy_files(tree, [path], problems).get(path)
+        if data is None:
+            missing = Problem("no-pack", "there is no such file", path, fix="run `flightrules init`")
+            return Loaded(Pack(dir=pack_dir), in_order(problems or [missing]), complete=False)
+        pack, problems, complete = read_contract(data, pack_dir)
+        all_gates_known = not problems
+        pack = replace(pack, prompts=_with_texts(tree, pack, problems))
+        if pack.root is not None:
+            root = pack.path(pack.root)
+            corpus = self._corpus.read(tree, root)
+            pack = replace(pack, rfcs=corpus.rfcs, rules=corpus.rules, sources=corpus.sources)
+            if not corpus.sources and not corpus.problems:
+                corpus.problems.extend(_why_empty(tree, pack, root))
+            complete = not any(problem.file == root for problem in corpus.problems)
+            all_rfcs_known = not any((p.file or "").lower().endswith("rfc.md") or p.id for p in corpus.problems)
+            problems += corpus.problems
+            problems += inconsistencies(pack, all_gates_known=all_gates_known, all_rfcs_known=all_rfcs_known)
+        return Loaded(pack, in_order(problems), complete)
+
+
+def _why_empty(tree: Tree, pack: Pack, root: str) -> list[Problem]:
+    if blocked := tree.find(list(ancestors(root))):
+        return [not_regular(path, entry) for path, entry in blocked.items() if entry.mode in KIND_NAMES]
+    if tree.entries(root):
+        return []
+    message, fix = f"the root `{pack.root}` holds no files", "correct `root`, or add an RFC (or a .gitkeep) there"
+    return [Problem("missing-file", message, pack.path("pack.toml"), field="root", fix=fix)]
+
+
+def _with_texts(tree: Tree, pack: Pack, problems: list[Problem]) -> dict[str, Prompt]:
+    paths = {name: pack.path(prompt.text_file) for name, prompt in pack.prompts.items() if prompt.text_file}
+    files = read_policy_files(tree, set(paths.values()), problems)
+    prompts = dict(pack.prompts)
+    for name, path in paths.items():
+        try:
+            prompts[name] = prompts[name]._replace(text=decode(files.get(path, b"")))
+        except Refused as refusal:
+            problems.append(refusal.problems[0]._replace(file=path))
+            continue
+        if not prompts[name].text.strip():
+            message = f"the `textFile` of prompt `{name}`, {path}, is missing, unreadable or blank"
+            fix = "write the prompt there, or correct the path"
+            problems.append(Problem("missing-file", message, pack.path("pack.toml"), field="textFile", fix=fix))
+    return prompts
+
+
+def as_external(loaded: Loaded) -> Loaded:
+    """No commit vouches for a pack that git does not track, so it may advise but not enforce."""
+    pack = replace(loaded.pack, external=True)
+    fix = "commit the pack to this repository (git add it first), or keep its RFCs approved"
+    problems = [
+        problem_at(pack, name, "status", Problem("external-enforced", message, fix=fix))
+        for name in sorted({rule.rfc for rule in pack.rules.values() if pack.status(rule) == "enforced"})
+        for message in [f"{name} enforces rules, but git does not track this pack"]
+    ]
+    return Loaded(pack, in_order([*loaded.problems, *problems]), loaded.complete)

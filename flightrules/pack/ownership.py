@@ -1,0 +1,143 @@
+"""Which files are policy, and which of them each gate depends on."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Iterable, Iterator
+
+from flightrules.model.glob import Glob, plain_path
+from flightrules.model.records import Gate, Pack
+from flightrules.model.scope import Paths, Scope
+from flightrules.model.text import content_hash
+from flightrules.model.tree import Tree, is_within
+from flightrules.pack.locate import CONFIG, is_outside
+
+_INTERPRETER = re.compile(
+    r"\.|source|(ba|da|z|k|fi)?sh|(python|pypy)[\d.]*|node|deno|bun|tsx|ts-node|ruby|perl|php|lua|pwsh|Rscript|[gm]?awk"
+)
+_WRAPPERS = {"!", "{", "if", "then", "else", "elif", "do", "while", "until", "exec", "env", "time", "command", "nice"}
+_WRAPPERS |= {"timeout", "xargs", "npx", "uv", "uvx", "poetry", "pipenv", "pdm", "hatch", "bundle", "run"}
+_MAKE = ("GNUmakefile", "makefile", "Makefile")
+_NODE = ("package.json", ".npmrc")
+_RECIPES = {
+    "make": _MAKE,
+    "gmake": _MAKE,
+    "just": ("justfile", "Justfile", "JUSTFILE", ".justfile"),
+    "task": ("Taskfile.yml", "Taskfile.yaml", "taskfile.yml", "taskfile.yaml"),
+    "npm": _NODE,
+    "pnpm": _NODE,
+    "yarn": (*_NODE, ".yarnrc", ".yarnrc.yml"),
+    "bun": (*_NODE, "bunfig.toml"),
+    "rake": ("Rakefile", "rakefile"),
+    "tox": ("tox.ini", "tox.toml"),
+    "nox": ("noxfile.py",),
+    "pre-commit": (".pre-commit-config.yaml",),
+}
+
+
+def _commands(line: str) -> Iterator[list[str]]:
+    """The words of each simple command in a shell line, less assignments and wrappers such as `env`."""
+    lexer = shlex.shlex(line, posix=True, punctuation_chars="();|&`")
+    lexer.whitespace_split = True
+    try:
+        tokens = list(lexer)
+    except ValueError:
+        tokens = line.split()
+    words: list[str] = []
+    for token in [*tokens, ";"]:
+        if token and not token.strip("();|&`"):
+            if words:
+                yield words
+            words = []
+        elif words or not (token in _WRAPPERS or re.match(r"\w+=|-|\d+[smh]?$", token)):
+            words.append(token)
+
+
+def _option(words: list[str], *names: str) -> str | None:
+    for word, following in zip(words, [*words[1:], None], strict=True):
+        name, equals, value = word.partition("=")
+        if name in names:
+            return value if equals else following
+    return None
+
+
+def _files_run(line: str, with_recipes: bool, folder: str = "") -> Iterator[str]:
+    for first, *arguments in _commands(line):
+        program = posixpath.basename(first)
+        operands = [word for word in arguments if word not in ("run", "pipefail") and not word.startswith("-")]
+        files = [first] if "/" in first else []
+        if program == "cd" and operands:
+            folder = posixpath.join(folder, operands[0])
+        elif _INTERPRETER.fullmatch(program):
+            if program.endswith("sh") and (inline := _option(arguments, "-c", "-ec", "-lc")):
+                yield from _files_run(inline, with_recipes, folder)
+            elif not (program.startswith("py") and arguments[:1] in (["-m"], ["-c"])):
+                files += operands[:1]
+        if with_recipes and program in _RECIPES:
+            named = _option(arguments, "-f", "--file", "--makefile", "--justfile", "--taskfile")
+            place = _option(arguments, "-C", "--directory", "--prefix", "--dir") or ""
+            files += [posixpath.join(place, name) for name in ([named] if named else _RECIPES[program])]
+        yield from (posixpath.normpath(posixpath.join(folder, file)) for file in files)
+
+
+class OwnFiles:
+    """The files that decide how a gate judges, and so always come from the base.
+
+    A path counts whether or not it exists, or a change could supply a script that the base lacks.
+    """
+
+    def __init__(self, pack: Pack, gate: Gate) -> None:
+        command = re.sub(r"\$\{?FLIGHTRULES_PACK_DIR\b\}?", lambda _: pack.dir or ".", gate.command)
+        run = _files_run(command, with_recipes=not gate.trusted_paths)
+        self._folders = sorted({pack.path("checks"), *(path for path in run if path != "." and not is_outside(path))})
+        self._plain: list[Glob] = [plain_path(folder, below=True) for folder in self._folders]
+        # A linter reads a configuration file wherever it lies, so a bare name counts at any depth.
+        anywhere = ["**/" + entry for entry in gate.trusted_paths if "/" not in entry and entry[0] != "!"]
+        self._trusted = Scope((*gate.trusted_paths, *anywhere)) if gate.trusted_paths else None
+
+    def __contains__(self, path: str) -> bool:
+        return any(glob.matches(path) for glob in self._plain) or bool(self._trusted and self._trusted.matches(path))
+
+    def among(self, paths: Iterable[str]) -> list[str]:
+        listed = list(paths)
+        trusted = Paths(listed).select([self._trusted]) if self._trusted else []
+        starts = tuple(self._folders)
+        return sorted({*trusted, *(path for path in listed if path.startswith(starts) and path in self)})
+
+    def digest(self, commit: Tree) -> str:
+        folders = [""] if self._trusted else self._folders
+        entries = {path: entry for folder in folders for path, entry in commit.entries(folder).items()}
+        return content_hash([[path, entries[path].mode, entries[path].oid] for path in self.among(entries)])
+
+
+class PolicyFiles:
+    """Everything whose change is a change of policy."""
+
+    def __init__(self, pack: Pack) -> None:
+        self.pack = pack
+        self.own = {name: OwnFiles(pack, gate) for name, gate in pack.gates.items()}
+        self._declarations = {CONFIG, pack.path("pack.toml")}
+        self._declarations |= {pack.path(prompt.text_file) for prompt in pack.prompts.values() if prompt.text_file}
+        self._corpus = pack.path(pack.root) if pack.root else None
+        self._others = [pack.path(name) for name in ("checks", "scenarios", "approvers", "ledger.json")]
+
+    def is_loaded(self, path: str) -> bool:
+        """Whether the loader reads it, so that comparing two packs already shows what changed in it."""
+        return path in self._declarations or self._in_corpus(path)
+
+    def holds_examples(self, path: str) -> bool:
+        """Where a rule's own bad examples live. Findings there are dropped."""
+        return self._in_corpus(path) or is_within(path, self.pack.path("scenarios"))
+
+    def _in_corpus(self, path: str) -> bool:
+        return self._corpus is not None and is_within(path, self._corpus)
+
+    def gates_owning(self, path: str) -> list[str]:
+        return [name for name, own in self.own.items() if path in own]
+
+    def __contains__(self, path: str) -> bool:
+        return (
+            self.is_loaded(path)
+            or any(is_within(path, other) for other in self._others)
+            or any(path in own for own in self.own.values())
+        )
