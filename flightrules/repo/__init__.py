@@ -1,0 +1,1 @@
+"""All of git, and all of the disk: trees, changes, merges and scratch checkouts."""

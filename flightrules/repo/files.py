@@ -1,0 +1,69 @@
+"""Reading and writing the user's own files."""
+
+import json
+import os
+from contextlib import suppress
+from typing import Any
+
+from flightrules.model.problem import FlightRulesError, Problem, Refused
+from flightrules.pack.frontmatter import decode
+
+
+def write_atomically(path: str | os.PathLike[str], data: bytes, *, replace: bool = True) -> None:
+    """The file holds all of its old content or all of the new, whatever interrupts this.
+
+    An existing file keeps its permissions, and a symlink stays one. Without `replace`, an existing file is an error.
+    """
+    target = os.path.realpath(path) if replace else os.path.abspath(path)
+    folder, name = os.path.split(target)
+    temporary = os.path.join(folder, f".{name[:100]}.{os.urandom(6).hex()}.tmp")
+    try:
+        if replace and os.path.exists(target) and not os.path.isfile(target):
+            raise OSError(0, "it is not a regular file")
+        os.makedirs(folder, exist_ok=True)
+        with open(temporary, "xb") as file:
+            file.write(data)
+            with suppress(FileNotFoundError):
+                os.chmod(file.fileno(), os.stat(target).st_mode)
+        (os.replace if replace else os.link)(temporary, target)
+    except OSError as error:
+        message, fix = f"this cannot be written: {error.strerror}", "check the path and its permissions"
+        raise FlightRulesError(Problem("unwritable", message, os.fspath(path), fix=fix)) from None
+    finally:
+        with suppress(OSError):
+            os.unlink(temporary)
+
+
+def read_bytes(path: str | os.PathLike[str], limit: int) -> bytes:
+    """A file that the user named. It is never waited for, as a FIFO would be."""
+    try:
+        if os.path.exists(path) and not os.path.isfile(path):
+            raise OSError(0, "it is not a regular file")
+        with open(path, "rb") as file:
+            data = file.read(min(limit, os.fstat(file.fileno()).st_size) + 1)
+    except OSError as error:
+        message = f"this cannot be read: {error.strerror}"
+        raise FlightRulesError(Problem("unreadable", message, os.fspath(path), fix="check the path")) from None
+    if len(data) > limit:
+        message = f"the file is over the limit of {limit:,} bytes"
+        raise FlightRulesError(Problem("limit-exceeded", message, os.fspath(path)))
+    return data
+
+
+def parse_json(data: bytes) -> Any:
+    """Raises ValueError for anything but UTF-8 JSON with no repeated key, since readers disagree on which one wins."""
+    try:
+        return json.loads(decode(data), object_pairs_hook=_without_repeats)
+    except Refused as refusal:
+        raise ValueError(refusal.problems[0].message) from None
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise ValueError(f"the key `{key}` appears twice in one object")
+        found[key] = value
+    return found

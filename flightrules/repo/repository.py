@@ -1,0 +1,98 @@
+"""Finding the repository, and the small questions that are put to it."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+
+from flightrules.model.problem import FlightRulesError, Problem
+from flightrules.repo.git import Git, GitFailed, fields
+from flightrules.repo.trees import CommitTree, DiskTree, ObjectStore
+
+_QUESTIONS = ("--show-toplevel", "--absolute-git-dir", "--git-path", "objects", "--git-path", "shallow")
+
+
+@dataclass(frozen=True)
+class Repository:
+    root: str
+    git: Git
+    objects_dir: str
+    shallow_file: str
+    object_format: str
+
+    @cached_property
+    def objects(self) -> ObjectStore:
+        return ObjectStore(self.git)
+
+    @cached_property
+    def disk(self) -> DiskTree:
+        return DiskTree(self.root, self.object_format)
+
+    def tree(self, commit: str) -> CommitTree:
+        return CommitTree(self.git, commit)
+
+    @property
+    def is_shallow(self) -> bool:
+        return os.path.exists(self.shallow_file)
+
+    def relative(self, path: str) -> str | None:
+        """A path on disk as the repository names it, or None if it lies outside.
+
+        Symlinks are resolved only as far as the root, so that one inside the repository is still seen as a symlink.
+        """
+        parts = os.path.abspath(path).split(os.sep)
+        for length in range(1, len(parts) + 1):
+            if os.path.realpath(os.sep.join(parts[:length]) or os.sep) == self.root:
+                return "/".join(parts[length:])
+        return None
+
+    def tracked(self, *paths: str) -> list[str]:
+        """The paths in the index: all of them, or those at or below the given ones."""
+        return fields(self.git.run("ls-files", "-z", "--", *paths))
+
+    def config(self, key: str) -> str | None:
+        return self.git.text("config", "--get", key, ok=(0, 1)) or None
+
+    def heads(self) -> list[str]:
+        """HEAD's commit and, in the middle of a merge, the other parent-to-be."""
+        return self.git.text("rev-list", "--no-walk=unsorted", "--ignore-missing", "HEAD", "MERGE_HEAD", "--").split()
+
+    def merge_base(self, commit: str, others: list[str]) -> str | None:
+        if others == [commit]:
+            return commit
+        return (others and self.git.text("merge-base", commit, *others, ok=(0, 1))) or None
+
+    def is_ancestor(self, commit: str, descendant: str) -> bool:
+        """False too for a commit that this clone does not have."""
+        if commit == descendant:
+            return True
+        return self.git.text("merge-base", "--end-of-options", commit, descendant, ok=(0, 1, 128)) == commit
+
+    def commits_touching(self, commit: str, paths: list[str]) -> list[str]:
+        """Newest first, along first parents: the versions that were on the branch itself."""
+        return self.git.text("rev-list", "--first-parent", commit, "--", *(path or "." for path in paths)).split()
+
+
+def discover(start: str | None = None) -> Repository | None:
+    """The repository that holds `start` (by default, the current folder), or None if none does."""
+    folder = os.path.abspath(start or os.curdir)
+    if not os.path.isdir(folder):
+        raise FlightRulesError(Problem("usage", f"`{start}` is not a folder", fix="name a folder of the repository"))
+    inherited = {name: os.environ[name] for name in ("GIT_DIR", "GIT_WORK_TREE") if os.environ.get(name)}
+    # Git gives a hook GIT_DIR alone, which would make any subfolder the root. Only the pair says where files are.
+    env = {name: os.path.abspath(path) for name, path in inherited.items() if len(inherited) == 2 and not start}
+    try:
+        answer = Git(folder, env).text("rev-parse", "--path-format=absolute", *_QUESTIONS, "--show-object-format")
+    except GitFailed as failure:
+        if "not a git repository (or any" in failure.problems[0].message:
+            return None
+        raise
+    lines = answer.split("\n")
+    if len(lines) != 5:
+        fix = "use git 2.38 or later, in a folder with no line break in its name"
+        raise FlightRulesError(Problem("git-failed", "git did not say where the repository is", fix=fix))
+    root, git_dir, objects_dir, shallow_file, object_format = lines
+    if index := os.environ.get("GIT_INDEX_FILE"):
+        index = os.path.join(root, index)
+        if not start or os.path.realpath(index).startswith(git_dir + os.sep):
+            env["GIT_INDEX_FILE"] = index
+    return Repository(root, Git(root, env), objects_dir, shallow_file, object_format)
