@@ -1,0 +1,141 @@
+"""The one comparison of two packs. The lint, the summaries, drift and pack updates all read it."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal, NamedTuple
+
+from flightrules.model.problem import Json
+from flightrules.model.records import Pack, Rule
+from flightrules.pack import fields
+from flightrules.pack.fields import STRICTNESS, Field
+from flightrules.pack.ownership import PolicyFiles
+
+Action = Literal["added", "removed", "changed"]
+
+
+class FieldChange(NamedTuple):
+    key: str
+    old: Any
+    new: Any
+    weakening: bool
+    meaning: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.key}: {show(self.old)} -> {show(self.new)}"
+
+
+class Difference(NamedTuple):
+    kind: str
+    """`pack`, `settings`, `rfc`, `rule`, `gate`, `prompt`, `checklist`, `artefact-store` or `file`."""
+    id: str
+    action: Action
+    weakening: bool
+    """True unless the change provably lets nothing more through."""
+    fields: tuple[FieldChange, ...] = ()
+    note: str = ""
+
+    def to_json(self) -> Json:
+        changes = [{"field": f.key, "old": f.old, "new": f.new, "weakening": f.weakening} for f in self.fields]
+        return self._asdict() | {"fields": changes}
+
+
+def show(value: object) -> str:
+    if isinstance(value, tuple):
+        return f"[{', '.join(value)}]"
+    return "(none)" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def changed_fields(table: Mapping[str, Field], old: object, new: object) -> tuple[FieldChange, ...]:
+    values = [
+        (field, getattr(old, field.attribute, None), getattr(new, field.attribute, None)) for field in table.values()
+    ]
+    return tuple(
+        FieldChange(field.key, was, now, not field.no_weaker(was, now), field.meaning)
+        for field, was, now in values
+        if was != now
+    )
+
+
+def diff(old: Pack, new: Pack) -> list[Difference]:
+    """Every declared difference, in a fixed order."""
+    found = []
+    if old.name and new.name:
+        moved = (FieldChange("folder", old.dir or ".", new.dir or ".", False),) * (old.dir != new.dir)
+        table = fields.PACK_FIELDS | fields.STANDARDS_FIELDS
+        found += _changed("pack", new.name, changed_fields(table, old, new) + moved)
+    found += _changed("settings", "flightrules", changed_fields(fields.SETTINGS_FIELDS, old.settings, new.settings))
+    found += [_rfc(old, new, change) for change in _by_name("rfc", fields.RFC_FIELDS, old.rfcs, new.rfcs)]
+    found += [_rule(old, new, change) for change in _by_name("rule", fields.RULE_FIELDS, old.rules, new.rules)]
+    found += _by_name("gate", fields.GATE_FIELDS, old.gates, new.gates)
+    found += _by_name("prompt", fields.PROMPT_FIELDS, old.prompts, new.prompts)
+    found += _by_name("checklist", fields.CHECKLIST_FIELDS, old.checklists, new.checklists)
+    found += _by_name("artefact-store", fields.STORE_FIELDS, old.artefact_stores, new.artefact_stores)
+    return found
+
+
+def _changed(kind: str, name: str, changes: tuple[FieldChange, ...]) -> list[Difference]:
+    return [Difference(kind, name, "changed", any(change.weakening for change in changes), changes)] * bool(changes)
+
+
+def _by_name(
+    kind: str, table: Mapping[str, Field], old: Mapping[str, Any], new: Mapping[str, Any]
+) -> Iterator[Difference]:
+    differing = [name for name, record in new.items() if (was := old.get(name)) is not record and was != record]
+    for name in sorted([*differing, *(old.keys() - new.keys())]):
+        if name not in old:
+            yield Difference(kind, name, "added", weakening=False)
+        elif name not in new:
+            yield Difference(kind, name, "removed", weakening=True)
+        else:
+            yield from _changed(kind, name, changed_fields(table, old[name], new[name]))
+
+
+def _harmless(difference: Difference) -> Difference:
+    return difference._replace(weakening=False, fields=tuple(f._replace(weakening=False) for f in difference.fields))
+
+
+def _rfc(old: Pack, new: Pack, difference: Difference) -> Difference:
+    was = old.rfcs.get(difference.id)
+    if was is None:
+        rfc = new.rfcs[difference.id]
+        return difference._replace(note=f"{rfc.status}: {rfc.title}")
+    difference = difference._replace(note=was.title)
+    return difference if STRICTNESS[was.status] else _harmless(difference)
+
+
+def _rule(old: Pack, new: Pack, difference: Difference) -> Difference:
+    was, now = old.rules.get(difference.id), new.rules.get(difference.id)
+    if was is None or now is None:
+        pack = old if was else new
+        rule = pack.rules[difference.id]
+        difference = difference._replace(note=f"{pack.status(rule)} {rule.level.upper()}: {rule.statement}")
+    elif was.rfc != now.rfc:
+        inherited = _inherited(old, was, new, now)
+        weakening = difference.weakening or any(change.weakening for change in inherited)
+        difference = difference._replace(fields=difference.fields + inherited, weakening=weakening)
+    # Nothing that a draft or a tombstone says holds anyone to anything.
+    return difference if was and STRICTNESS[old.status(was)] else _harmless(difference)
+
+
+def _inherited(old: Pack, was: Rule, new: Pack, now: Rule) -> tuple[FieldChange, ...]:
+    """What a rule gains or loses by moving to another RFC."""
+    if was.rfc not in old.rfcs or now.rfc not in new.rfcs:
+        return ()
+    table = {key: fields.RFC_FIELDS[key] for key in ("status", "effective-at")}
+    changes = changed_fields(table, old.rfcs[was.rfc], new.rfcs[now.rfc])
+    return tuple(change._replace(key=f"its RFC's {change.key}") for change in changes)
+
+
+def file_difference(base: PolicyFiles, path: str, old: bytes | None, new: bytes | None) -> Difference:
+    """A change to a policy file that the loader does not read."""
+    action: Action = "added" if old is None else "removed" if new is None else "changed"
+    old_lines, new_lines = ({line.strip(b" \t,") for line in (data or b"").splitlines()} for data in (old, new))
+    if path == base.pack.path("approvers"):
+        gained = sorted(
+            line.split()[0].decode(errors="replace") for line in new_lines - old_lines if line[:1] not in b"#"
+        )
+        return Difference("file", path, action, bool(gained), note=f"new approver: {', '.join(gained)}" * bool(gained))
+    if path == base.pack.path("ledger.json"):
+        return Difference("file", path, action, bool(old_lines - new_lines), note="the scenario ledger")
+    if gates := base.gates_owning(path):
+        return Difference("file", path, action, True, note=f"decides how gate {', '.join(gates)} judges")
+    return Difference("file", path, action, weakening=old is not None)
