@@ -1,0 +1,58 @@
+"""Govern engineering standards, for people and for coding agents.
+
+Nothing here prints or exits. An operation that judges returns a result with `ok` and `problems`. One that makes
+something raises `Refused` instead. Any of them raises `FlightRulesError` when it cannot decide.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from flightrules.model.digest import canonical_text
+    from flightrules.model.problem import FlightRulesError, Problem, Refused
+    from flightrules.model.records import Gate, Pack, Rfc, Rule
+    from flightrules.ops.lint import LintResult, lint
+    from flightrules.ops.packs import PackDescription, Resolution, describe_pack, load_pack, manifest, resolve
+    from flightrules.ops.plans import Approval, Projection, approve_plan, plan_prompt, seed_plan
+    from flightrules.ops.verify import Verification, verify_plan
+
+__all__ = [
+    "Approval",
+    "FlightRulesError",
+    "Gate",
+    "LintResult",
+    "Pack",
+    "PackDescription",
+    "Problem",
+    "Projection",
+    "Refused",
+    "Resolution",
+    "Rfc",
+    "Rule",
+    "Verification",
+    "approve_plan",
+    "canonical_text",
+    "describe_pack",
+    "lint",
+    "load_pack",
+    "manifest",
+    "plan_prompt",
+    "resolve",
+    "seed_plan",
+    "verify_plan",
+]
+
+# Searched in order, cheapest first. Every command imports this package, so it must not import them all.
+_HOMES = ("model.problem", "model.records", "model.digest", "ops.packs", "ops.lint", "ops.plans", "ops.verify")
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for home in _HOMES if name in __all__ else ():
+            module = importlib.import_module(f"flightrules.{home}")
+            if hasattr(module, name):
+                return getattr(module, name)
+        raise AttributeError(f"module 'flightrules' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,3 @@
+from flightrules.cli import main
+
+main()

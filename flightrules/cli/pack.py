@@ -1,0 +1,43 @@
+"""`flightrules pack`."""
+
+from collections.abc import Iterator
+
+import click
+
+from flightrules.cli.common import LazyGroup, common_options, finish, one_pack, pack_argument
+
+
+@click.group(cls=LazyGroup, lazy={})
+def pack() -> None:
+    """Inspect a pack, prove its checkers, and share it.
+
+    \b
+    Examples:
+      flightrules pack lint
+      flightrules pack test
+    """
+
+
+@pack.command()
+@pack_argument
+@common_options
+def lint(folder: str | None, pack: str | None, repo: str | None, as_json: bool) -> int:
+    """Validate the pack, and list what it registers.
+
+    \b
+    Examples:
+      flightrules pack lint
+      flightrules pack lint standards --format json
+    """
+    from flightrules.ops.packs import describe_pack
+    from flightrules.report import text
+    from flightrules.report.packs import registration_lines
+
+    result = describe_pack(repo, pack=one_pack(folder, pack))
+
+    def lines() -> Iterator[str]:
+        yield from registration_lines(result.pack, result.own_files) if result.pack else ()
+        yield from text.problem_lines(result.problems)
+        yield text.verdict(result.problems, "the pack is valid")
+
+    return finish(result.to_json, lines, as_json, result.ok)

@@ -1,0 +1,191 @@
+"""`standards lint`: is the pack valid, and may it go from the base's to this?"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from flightrules.model.problem import Json, Problem, envelope, errors, in_order
+from flightrules.model.records import Pack
+from flightrules.model.scope import Paths
+from flightrules.model.text import unix_lines
+from flightrules.model.tree import SUBMODULE, Change, Entry, Tree
+from flightrules.ops.comparison import Comparison
+from flightrules.ops.repair import as_last_readable
+from flightrules.ops.workspace import StrPath, Workspace, broken_base, no_pack
+from flightrules.pack.corpus import MAX_FILE_BYTES
+from flightrules.pack.loader import Loaded, as_external
+from flightrules.pack.locate import is_outside
+from flightrules.pack.ownership import PolicyFiles
+from flightrules.policy import lifecycle
+from flightrules.policy.diff import Difference, diff, file_difference
+from flightrules.repo.base import Base
+from flightrules.repo.merge import land
+
+
+@dataclass(frozen=True)
+class LintResult:
+    problems: tuple[Problem, ...]
+    pack: Pack | None
+    """The change's pack, if it loads."""
+    base: Base | None = None
+    changes: tuple[Difference, ...] = ()
+    """How policy would change if this landed."""
+
+    @property
+    def ok(self) -> bool:
+        return not errors(self.problems)
+
+    @property
+    def digest(self) -> str | None:
+        return self.pack.digest if self.pack else None
+
+    def to_json(self) -> Json:
+        pack = self.pack
+        return envelope(
+            self.problems,
+            digest=self.digest,
+            pack=pack and {"name": pack.name, "dir": pack.dir or ".", "rfcs": len(pack.rfcs), "rules": len(pack.rules)},
+            base=self.base and self.base.to_json(),
+            changes=[change.to_json() for change in self.changes] if self.base else None,
+        )
+
+
+def lint(repo: StrPath | None = None, *, pack: StrPath | None = None, against: str | None = None) -> LintResult:
+    """Validate the working tree's pack and, given a base, check its transitions from there."""
+    workspace = Workspace(repo, pack)
+    if against is None:
+        return _validate(workspace)
+    base = workspace.base(against)
+    comparison = Comparison(workspace, base)
+    workspace.check_named(base.commit)
+    # The disk goes first: git then has to give only the files that differ from it.
+    head = workspace.working
+    result = lint_change(comparison, head, workspace.disk).result
+    notes = [*base.notes, *comparison.nothing_compared(), *_ignored(comparison, head)]
+    if not comparison.has_merge_base:
+        problem = comparison.no_merge_base()
+        notes.append(problem._replace(message=f"{problem.message}, so they are compared directly").as_warning())
+    return replace(result, problems=in_order([*result.problems, *notes]))
+
+
+def _validate(workspace: Workspace) -> LintResult:
+    loaded = workspace.require_working()
+    pack = loaded.pack
+    problems = [*loaded.problems, *lifecycle.warnings(pack)]
+    if workspace.optional_repository and not is_outside(pack.dir):
+        problems += lifecycle.empty_scopes(pack, pack.rules.values(), Paths(workspace.repository.tracked()))
+    return LintResult(in_order(problems), pack if loaded.valid else None)
+
+
+@dataclass(frozen=True)
+class Linted:
+    result: LintResult
+    landing: Change
+    """From the base to what would land, for policy files only."""
+    landed: Loaded | None
+    old: Pack
+    """The base's pack, as far as it can be read."""
+
+
+def lint_change(comparison: Comparison, head: Loaded | None, head_tree: Tree) -> Linted:
+    """Judge what would land: the change's policy, as git would merge it into the base."""
+    workspace, base = comparison.workspace, comparison.base
+    at_base = workspace.pack_at(base.commit)
+    if head is None and at_base is None:
+        raise no_pack()
+    problems = list(head.problems if head else ())
+    old = at_base.pack if at_base else Pack()
+    if at_base and not at_base.valid:
+        old = as_last_readable(workspace, base.commit, at_base, head, head_tree)
+        problems.append(broken_base(base, at_base).as_warning()._replace(fix=None))
+    sides = [PolicyFiles(pack) for pack in (old, head.pack if head else old)]
+    change = comparison.change._replace(after=head_tree)
+    landing, conflicts = land(workspace.repository, change, comparison.fork, lambda path: any(path in s for s in sides))
+    fix = f"merge or rebase onto {base.name}, and resolve it"
+    problems += [Problem("policy-conflict", f"git cannot merge this with {base}", path, fix=fix) for path in conflicts]
+    landed = head
+    if landing.after is not head_tree and not (head and is_outside(head.pack.dir)):
+        landed = workspace.load_from(landing.after) or _same_place(workspace, landing.after, head)
+        problems += _only_once_merged(head, landed, conflicts, base)
+    changes: list[Difference] = []
+    if landed is None or landed.complete:
+        new = landed.pack if landed else Pack()
+        unread = {problem.file or "" for problem in errors(landed.problems if landed else ())}
+        changes = diff(old, new)
+        problems += [*lifecycle.refusals(old, new, changes, unread), *lifecycle.warnings(new)]
+        problems += _newly_empty_scopes(comparison, new, changes)
+        changes = [*_explained(changes, old, new, unread), *_file_differences(landing, *sides)]
+    pack = head.pack if head and head.valid else None
+    return Linted(LintResult(in_order(problems), pack, base, tuple(changes)), landing, landed, old)
+
+
+def _same_place(workspace: Workspace, tree: Tree, head: Loaded | None) -> Loaded | None:
+    """The merged pack, where only a configuration that git ignores says where it is."""
+    if head is None or not tree.find([head.pack.path("pack.toml")]):
+        return None
+    loaded = workspace.loader.load(tree, head.pack.dir)
+    return as_external(loaded) if head.pack.external else loaded
+
+
+def _only_once_merged(
+    head: Loaded | None, landed: Loaded | None, conflicts: list[str], base: Base
+) -> Iterator[Problem]:
+    known = set(head.problems if head else ())
+    for problem in landed.problems if landed else ():
+        if problem not in known and problem.file not in conflicts:
+            yield problem._replace(message=f"once merged with {base.name}: {problem.message}")
+
+
+def _explained(changes: list[Difference], old: Pack, new: Pack, unread: set[str]) -> Iterator[Difference]:
+    """Leave out what only seems removed because its file does not load."""
+    for change in changes:
+        path = old.sources[change.id].path if change.kind in ("rfc", "rule") and change.id in old.sources else None
+        if change.action != "removed" or (path or new.path("pack.toml")) not in unread:
+            yield change
+
+
+def _file_differences(landing: Change, old: PolicyFiles, new: PolicyFiles) -> Iterator[Difference]:
+    paths = [path for path in landing.edits if not (old.is_loaded(path) or new.is_loaded(path))]
+    before, after = _contents(landing.before, landing.olds(paths)), _contents(landing.after, landing.news(paths))
+    for path in paths:
+        was, now = landing.edits[path]
+        if before.get(path) != after.get(path) or (was and now and was.mode != now.mode):
+            yield file_difference(old, path, before.get(path), after.get(path))
+
+
+def _contents(tree: Tree, entries: dict[str, Entry]) -> dict[str, bytes]:
+    """Enough of each file to tell whether it changed in more than its line endings."""
+    contents = {path: entry.oid.encode() for path, entry in entries.items()}
+    for blob in tree.read({path: entry for path, entry in entries.items() if entry.mode != SUBMODULE}, MAX_FILE_BYTES):
+        if blob.whole:
+            contents[blob.path] = unix_lines(blob.data)
+    return contents
+
+
+def _newly_empty_scopes(comparison: Comparison, pack: Pack, changes: Sequence[Difference]) -> list[Problem]:
+    """Only where the change wrote the scope or removed its last file: an old typo is not this change's business."""
+    written = [c for c in changes if c.action == "added" or any(field.key == "when-paths" for field in c.fields)]
+    rules = [rule for c in written if c.kind == "rule" and (rule := pack.rules[c.id]).when_paths]
+    edits = comparison.change.edits
+    deleted = {path for path, edit in edits.items() if edit.new is None}
+    if deleted:
+        gone = Paths(deleted)
+        rules += [rule for rule in pack.rules.values() if rule.when_paths and gone.witness(rule.scope)]
+    if not rules:
+        return []
+    files = {*comparison.workspace.repository.tracked(), *edits} - deleted
+    files |= {path for path, edit in comparison.fork.upstream.items() if edit.old is None}
+    return list(lifecycle.empty_scopes(pack, rules, Paths(files)))
+
+
+def _ignored(comparison: Comparison, head: Loaded | None) -> list[Problem]:
+    """Files that load here but would not land, as when `logs/` in .gitignore catches an RFC's folder."""
+    at_base = comparison.workspace.pack_at(comparison.base.commit)
+    if head is None or is_outside(head.pack.dir):
+        return []
+    known = at_base.pack.sources if at_base else {}
+    paths = [
+        s.path for name, s in head.pack.sources.items() if name not in known and s.path not in comparison.change.edits
+    ]
+    committed = comparison.change.before.find(paths)
+    problem = Problem("ignored-by-git", "git ignores this file, so it would not land", fix="add it with `git add -f`")
+    return [problem._replace(file=path).as_warning() for path in paths if path not in committed]

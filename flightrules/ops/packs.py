@@ -1,0 +1,168 @@
+"""`pack lint`, `standards manifest` and `standards resolve`: what a pack says."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from flightrules.model.problem import FlightRulesError, Json, Problem, envelope, errors
+from flightrules.model.records import STAGES, Pack
+from flightrules.model.scope import Paths, normalise_path
+from flightrules.ops.workspace import StrPath, Workspace, moment, no_pack
+from flightrules.pack.loader import Loaded
+from flightrules.pack.locate import is_outside
+from flightrules.pack.ownership import OwnFiles
+from flightrules.policy.pin import gate_json, rule_json
+from flightrules.policy.resolve import Query, Selection, selections
+
+
+def _load(workspace: Workspace, ref: str | None) -> Loaded | None:
+    if ref is None:
+        workspace.check_named()
+        return workspace.working
+    commit = workspace.base(ref).commit
+    workspace.check_named(commit)
+    return workspace.pack_at(commit)
+
+
+def load_pack(repo: StrPath | None = None, *, pack: StrPath | None = None, ref: str | None = None) -> Pack | None:
+    """The pack in the working tree, or at `ref`. None if there is none; raises Refused if it is invalid."""
+    loaded = _load(Workspace(repo, pack), ref)
+    return loaded.require() if loaded else None
+
+
+def require_pack(workspace: Workspace, ref: str | None = None) -> Pack:
+    if (loaded := _load(workspace, ref)) is None:
+        raise no_pack()
+    return loaded.require()
+
+
+def manifest(pack: Pack, at: str | None = None) -> Json:
+    """The normalised manifest, as JSON."""
+    now = moment(at)
+    rfcs = [
+        {"id": rfc.id, "title": rfc.title, "owner": rfc.owner, "status": rfc.status}
+        | {"effectiveAt": rfc.effective_at, "supersedes": list(rfc.supersedes), "file": pack.sources[rfc.id].path}
+        for rfc in pack.rfcs.values()
+    ]
+    rules = [
+        rule_json(rule, pack.status(rule, now)) | {"status": rule.status, "file": pack.sources[rule.id].path}
+        for rule in pack.rules.values()
+    ]
+    gates = [gate_json(gate, None) for gate in pack.gates.values()]
+    return envelope((), digest=pack.digest, pack=_identity(pack), rfcs=rfcs, rules=rules, gates=gates)
+
+
+def _identity(pack: Pack) -> Json:
+    return {
+        "name": pack.name,
+        "schema": pack.schema,
+        "dir": pack.dir or ".",
+        "root": pack.root,
+        "external": pack.external,
+    }
+
+
+@dataclass(frozen=True)
+class PackDescription:
+    problems: tuple[Problem, ...]
+    pack: Pack | None
+    own_files: dict[str, list[str]]
+    """For each gate, the files that always come from the base."""
+
+    @property
+    def ok(self) -> bool:
+        return not errors(self.problems)
+
+    def to_json(self) -> Json:
+        if (pack := self.pack) is None:
+            return envelope(self.problems)
+        return envelope(
+            self.problems,
+            digest=pack.digest,
+            pack=_identity(pack) | {"rfcs": len(pack.rfcs), "rules": len(pack.rules)},
+            gates=[gate_json(gate, None) | {"ownFiles": self.own_files[name]} for name, gate in pack.gates.items()],
+            prompts=[{"name": prompt.name, "role": prompt.role} for prompt in pack.prompts.values()],
+            checklists=[checklist._asdict() for checklist in pack.checklists.values()],
+            artefactStores=[store._asdict() for store in pack.artefact_stores.values()],
+            settings=pack.settings.options,
+        )
+
+
+def describe_pack(repo: StrPath | None = None, *, pack: StrPath | None = None) -> PackDescription:
+    """What the working tree's pack registers."""
+    workspace = Workspace(repo, pack)
+    loaded = workspace.require_working()
+    if not loaded.valid:
+        return PackDescription(loaded.problems, None, {})
+    found = loaded.pack
+    files: set[str] = set()
+    if workspace.optional_repository and found.gates and not is_outside(found.dir):
+        files = {*workspace.repository.tracked(), *workspace.disk.entries(found.path("checks"))}
+    own = {name: OwnFiles(found, gate).among(files) for name, gate in found.gates.items()}
+    return PackDescription(loaded.problems, found, own)
+
+
+@dataclass(frozen=True)
+class Resolution:
+    pack: Pack
+    selections: tuple[Selection, ...]
+    """Every rule of the pack, selected or not, with the reason."""
+
+    @property
+    def selected(self) -> list[Selection]:
+        return [selection for selection in self.selections if selection.left_out_by is None]
+
+    @property
+    def problems(self) -> list[Problem]:
+        return left_out_by_class(self.selections)
+
+    def to_json(self, *, why: bool = False) -> Json:
+        rules = [rule_json(s.rule, s.status) | ({"reason": s.reason} if why else {}) for s in self.selected]
+        others = [{"id": s.rule.id, "reason": s.reason} for s in self.selections if why and s.left_out_by]
+        return envelope(self.problems, digest=self.pack.digest, rules=rules, leftOut=others if why else None)
+
+
+def left_out_by_class(found: Iterable[Selection]) -> list[Problem]:
+    return [
+        Problem("left-out-by-class", f"enforced rule {s.rule.id} does not apply: {s.reason}", id=s.rule.id).as_warning()
+        for s in found
+        if s.left_out_by == "task-class" and s.status == "enforced"
+    ]
+
+
+def resolve(
+    pack: Pack,
+    paths: Iterable[str],
+    *,
+    stage: str | None = None,
+    task_class: str | None = None,
+    at: str | None = None,
+    folders: Sequence[str] = (),
+) -> Resolution:
+    """The rules for these paths, given from the repository's root. Each of `folders` stands for all below it."""
+    if stage not in (None, *STAGES):
+        raise FlightRulesError(Problem("usage", f"`{stage}` is not a stage", fix=f"use one of {', '.join(STAGES)}"))
+    reach = Paths(map(_normal, paths), list(map(_normal, folders)))
+    query = Query(reach, moment(at), [stage] if stage else STAGES, [task_class] if task_class else ())
+    return Resolution(pack, tuple(selections(pack, query)))
+
+
+def _normal(path: str) -> str:
+    if path[:1] not in "./" and "/." not in path and "//" not in path and path[-1] != "/":
+        return path
+    try:
+        return normalise_path(path)
+    except ValueError as error:
+        raise FlightRulesError(Problem("usage", f"{error}", fix="give paths from the repository's root")) from None
+
+
+def repository_paths(workspace: Workspace, given: Iterable[str]) -> tuple[list[str], list[str]]:
+    """Paths as typed in a shell, as the repository names them: all of them, and those that are folders."""
+    paths, folders = [], []
+    for path in given:
+        if (name := workspace.name_of(path)) is None:
+            raise FlightRulesError(Problem("usage", f"`{path}` is outside the repository", fix="name a path inside it"))
+        paths.append(name)
+        if path.endswith("/") or os.path.isdir(workspace.on_disk(name)):
+            folders.append(name)
+    return paths, folders

@@ -1,0 +1,71 @@
+"""Making a pin, and making it again to see whether a plan's is genuine."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from flightrules.model import clock
+from flightrules.model.glob import is_glob, names_a_file
+from flightrules.model.problem import Json, Problem, Refused
+from flightrules.model.records import Pack
+from flightrules.model.tree import REGULAR, Tree
+from flightrules.ops.plan_file import Plan
+from flightrules.ops.workspace import Governing, Workspace
+from flightrules.pack.ownership import OwnFiles
+from flightrules.policy.pin import Inputs, build_pin, is_from_kranz, pin_differences
+from flightrules.policy.resolve import Selection, selections
+from flightrules.repo.base import Base, unshallow_command
+
+
+class Pinned(NamedTuple):
+    pin: Json
+    selections: Sequence[Selection]
+    """Every rule of the pack."""
+
+    @property
+    def selected(self) -> list[Selection]:
+        return [selection for selection in self.selections if selection.left_out_by is None]
+
+
+def known_files(tree: Tree | None, entries: Sequence[str]) -> list[str]:
+    """The plain entries, like `Makefile`, that only the base can tell from a folder."""
+    unsure = [entry for entry in entries if not is_glob(entry) and not names_a_file(entry)]
+    return [path for path, entry in tree.find(unsure).items() if entry.mode in REGULAR] if tree else []
+
+
+def make_pin(governing: Governing, inputs: Inputs, at: str) -> Pinned:
+    pack, tree = governing.pack, governing.tree
+    found = list(selections(pack, inputs.query(at, known_files(tree, inputs.entries))))
+    digests = {name: OwnFiles(pack, gate).digest(tree) for name, gate in pack.gates.items()} if tree else {}
+    selected = [selection for selection in found if selection.left_out_by is None]
+    return Pinned(build_pin(pack, inputs, selected, digests, tree.commit if tree else None, at), found)
+
+
+def authenticate(workspace: Workspace, plan: Plan, pin: Json, base: Base) -> Pack | None:
+    """The pack that a pin was made from; None for kranz's, which does not say. Raises Refused for a forgery."""
+    if Inputs.of(pin) != plan.inputs():
+        message = "the plan's `touchSet`, `taskClass` or `contextPaths` are not those that were approved"
+        raise Refused(plan.tampered(message))
+    if pin["source"] != "repo-tracked":
+        raise Refused(plan.tampered(f"its source is `{pin['source']}`, but {base} has a pack of its own"))
+    if is_from_kranz(pin):
+        return None
+    commit, at = pin.get("baseSha", ""), pin.get("approvedAt", "")
+    try:
+        if not commit.isalnum() or clock.parse_instant(at) != at:
+            raise ValueError
+    except ValueError:
+        raise Refused(plan.tampered("its `baseSha` or `approvedAt` is missing or malformed")) from None
+    if not workspace.repository.is_ancestor(commit, base.commit):
+        problem = plan.tampered(f"its commit {commit[:12]} is not in the history of {base}")
+        raise Refused(problem._replace(fix=unshallow_command()) if workspace.repository.is_shallow else problem)
+    loaded = workspace.pack_at(commit)
+    if loaded is None or not loaded.valid:
+        raise Refused(plan.tampered(f"its commit {commit[:12]} has no pack that loads"))
+    genuine = make_pin(Governing(loaded, base, workspace.tree(commit)), Inputs.of(pin), at).pin
+    if (differences := pin_differences(genuine, pin)) or genuine != pin:
+        raise Refused(plan.tampered(f"it is not what commit {commit[:12]} gives for this plan", differences))
+    return loaded.pack
+
+
+def unpinned(plan: Plan) -> Problem:
+    return Problem("pin-missing", "the plan has not been approved", plan.name, fix="run `flightrules plan approve`")

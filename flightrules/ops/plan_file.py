@@ -1,0 +1,106 @@
+"""A plan: someone else's JSON object, of which we own two keys."""
+
+import json
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from flightrules.model.problem import FlightRulesError, Json, Problem, Refused
+from flightrules.ops.workspace import StrPath
+from flightrules.pack.frontmatter import decode
+from flightrules.policy.pin import PIN_KEY, Inputs, check_shape
+from flightrules.repo.files import parse_json, read_bytes, write_atomically
+
+MAX_PLAN_BYTES = 64 * 2**20
+
+
+@dataclass(frozen=True)
+class Plan:
+    name: str
+    data: bytes | None
+    """None for a plan that is not on disk yet."""
+    document: Json
+
+    @classmethod
+    def parse(cls, name: str, data: bytes) -> "Plan":
+        try:
+            document = parse_json(data)
+            if not isinstance(document, dict):
+                raise ValueError("it is not a JSON object")
+        except ValueError as error:
+            line, fix = getattr(error, "lineno", None), 'a plan looks like {"touchSet": ["src/**"]}'
+            raise FlightRulesError(Problem("bad-plan", f"this is not a plan: {error}", name, line, fix=fix)) from None
+        return cls(name, data, document)
+
+    @classmethod
+    def read(cls, path: StrPath, *, may_start: bool = False) -> "Plan":
+        if may_start and not os.path.lexists(path):
+            return cls(os.fspath(path), None, {})
+        return cls.parse(os.fspath(path), read_bytes(path, MAX_PLAN_BYTES))
+
+    def inputs(self, overrides: Json | None = None) -> Inputs:
+        try:
+            return Inputs.of(self.document | (overrides or {}))
+        except ValueError as error:
+            raise FlightRulesError(Problem("bad-plan", str(error), self.name)) from None
+
+    def pin(self) -> Json | None:
+        """Raises Refused if it is malformed."""
+        if self.document.get(PIN_KEY) is None:
+            return None
+        try:
+            return check_shape(self.document[PIN_KEY])
+        except ValueError as error:
+            raise Refused(self.tampered(str(error))) from None
+
+    def tampered(self, cause: str, details: Sequence[str] = ()) -> Problem:
+        fix = "restore the plan, or approve it again with `flightrules plan approve --reapprove`"
+        return Problem(
+            "pin-tampered", f"the pin cannot be trusted: {cause}", self.name, fix=fix, details=tuple(details)
+        )
+
+    def write(self, updates: Json) -> "Plan":
+        """Set keys, and leave the rest of the file exactly as its author wrote it."""
+        updates = {key: value for key, value in updates.items() if self.document.get(key) != value}
+        if not updates:
+            return self
+        data = self.data or b"{}\n"
+        text = decode(data)
+        for key, value in updates.items():
+            text = _with_key(text, key, value)
+        text = text.replace("\n", "\r\n") if b"\r\n" in data else text
+        written = text.encode("utf-8-sig" if data.startswith(b"\xef\xbb\xbf") else "utf-8", "backslashreplace")
+        if self.data is not None and read_bytes(self.name, MAX_PLAN_BYTES) != self.data:
+            message = "the plan was edited while this ran, so nothing was written"
+            raise FlightRulesError(Problem("bad-plan", message, self.name, fix="run the command again"))
+        write_atomically(self.name, written, replace=self.data is not None)
+        return Plan(self.name, written, self.document | updates)
+
+
+def overrides(touch: Sequence[str] | None, task_class: str | None, context: Sequence[str] | None) -> Json:
+    """The plan keys that options set."""
+    given = {"touchSet": touch and list(touch), "taskClass": task_class, "contextPaths": context and list(context)}
+    return {key: value for key, value in given.items() if value}
+
+
+def _with_key(text: str, key: str, value: object) -> str:
+    """Splice one top-level key into valid JSON. Writing it all out again would change `1.10`, and the layout."""
+    decoder = json.JSONDecoder()
+    gap = re.compile(r"[\s,:]*")
+    first_key = re.match(r'\s*\{\s*?\n([ \t]+)"', text)
+    indent = first_key[1] if first_key else "  "
+    rendered = json.dumps(value, indent=indent, ensure_ascii=False).replace("\n", "\n" + indent)
+    end = opening = text.index("{") + 1
+    while text[(position := _skip(gap, text, end))] != "}":
+        name, position = decoder.raw_decode(text, position)
+        start = _skip(gap, text, position)
+        _, end = decoder.raw_decode(text, start)
+        if name == key:
+            return text[:start] + rendered + text[end:]
+    return f'{text[:end]}{"," * (end != opening)}\n{indent}"{key}": {rendered}\n{text[position:]}'
+
+
+def _skip(gap: re.Pattern[str], text: str, position: int) -> int:
+    found = gap.match(text, position)
+    return found.end() if found else position

@@ -1,0 +1,111 @@
+"""`plan verify`: is the pin genuine, does the change stay inside it, and is its policy still the base's?"""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from flightrules.model.problem import Json, Problem, Refused, envelope, errors, in_order
+from flightrules.model.records import Pack
+from flightrules.model.scope import Paths, TouchSet, normalise_entries
+from flightrules.model.text import some
+from flightrules.ops.comparison import Comparison
+from flightrules.ops.pinning import authenticate, known_files, make_pin, unpinned
+from flightrules.ops.plan_file import Plan
+from flightrules.ops.plans import ungoverned
+from flightrules.ops.workspace import Governing, StrPath, Workspace, moment
+from flightrules.pack.ownership import OwnFiles
+from flightrules.policy.drift import drift, drifted
+from flightrules.policy.pin import Inputs, pin_differences
+from flightrules.policy.resolve import Query
+from flightrules.repo.base import Base
+
+
+@dataclass(frozen=True)
+class Verification:
+    problems: tuple[Problem, ...]
+    base: Base | None = None
+    digest: str | None = None
+    """The live base's."""
+    pin: Json | None = None
+
+    @property
+    def ok(self) -> bool:
+        return not errors(self.problems)
+
+    def to_json(self) -> Json:
+        base, pinned = self.base and self.base.to_json(), self.pin and self.pin["digest"]
+        return envelope(self.problems, digest=self.digest, pinDigest=pinned, base=base)
+
+
+def verify_plan(
+    plan: StrPath,
+    repo: StrPath | None = None,
+    *,
+    pack: StrPath | None = None,
+    against: str | None = None,
+    at: str | None = None,
+) -> Verification:
+    """Whether the working tree's change may merge under this plan."""
+    current, workspace, now = Plan.read(plan), Workspace(repo, pack), moment(at)
+    try:
+        pin = current.pin()
+        tracked = pin is not None and pin["source"] == "repo-tracked"
+        governing = None if tracked else workspace.governing(against)
+        if not tracked and (governing is None or governing.base is None):
+            return _without_tracked_pack(current, pin, governing, now)
+    except Refused as refusal:
+        return Verification(refusal.problems)
+    base = workspace.base(against)
+    comparison = Comparison(workspace, base)
+    comparison.require_merge_base()
+    workspace.check_named(base.commit)
+    loaded = workspace.pack_at(base.commit)
+    name = workspace.name_of(current.name)
+    paths = judged_paths(comparison.change.edits, loaded.pack if loaded else Pack(), [name] if name else [])
+    problems = [*plan_problems(comparison, current, paths, now), *base.notes]
+    if not paths:
+        message = f"nothing but the plan differs from {base}, so all of its touch set was compared"
+        problems.append(Problem("nothing-compared", message).as_warning())
+    return Verification(in_order(problems), base, loaded.pack.digest if loaded and loaded.valid else None, pin)
+
+
+def _without_tracked_pack(plan: Plan, pin: Json | None, external: Governing | None, at: str) -> Verification:
+    if external is None:
+        return Verification((plan.tampered("this repository has no pack"),) if pin else ungoverned(), pin=pin)
+    if pin is None:
+        return Verification((unpinned(plan),) if external.pack.root else ungoverned(), digest=external.pack.digest)
+    differences = pin_differences(pin, make_pin(external, plan.inputs(), at).pin)
+    message = "the pack is external, so its pin is advisory" + (", and it has changed" if differences else "")
+    note = Problem("external-pin", message, plan.name, fix="commit the pack to enforce it", details=tuple(differences))
+    return Verification((note.as_warning(),), digest=external.pack.digest, pin=pin)
+
+
+def judged_paths(changed: Collection[str], pack: Pack, plans: Collection[str]) -> list[str]:
+    """A plan and a decision are about the change; they are not part of it."""
+    return [path for path in changed if path not in plans and not pack.keeps("decisions", path)]
+
+
+def plan_problems(comparison: Comparison, plan: Plan, paths: Collection[str], at: str) -> list[Problem]:
+    workspace, base = comparison.workspace, comparison.base
+    live = workspace.pack_at(base.commit)
+    try:
+        if (pin := plan.pin()) is None:
+            return [unpinned(plan)] if live and (live.pack.root or not live.valid) else []
+        approved = authenticate(workspace, plan, pin, base)
+    except Refused as refusal:
+        return list(refusal.problems)
+    if live is None or not live.valid:
+        causes = ["the base's pack does not load:", *map(str, live.problems)] if live else ["the base has no pack"]
+        return [drifted(pin, None, causes)._replace(file=plan.name, fix="restore the pack on the base")]
+    pack, inputs, tree = live.pack, Inputs.of(pin), workspace.tree(base.commit)
+    if paths:
+        reach = Paths([*paths, *normalise_entries(inputs.context_paths)], comparison.change.submodules)
+        query = Query(reach, at, task_classes=inputs.classes)
+    else:
+        query = inputs.query(at, known_files(tree, inputs.entries))
+    if approved is None and pack.digest == pin["digest"]:
+        approved = pack
+    found = drift(pin, approved, pack, query, lambda gate: OwnFiles(pack, pack.gates[gate]).digest(tree))
+    touch_set = TouchSet(normalise_entries(inputs.touch_set))
+    if strays := [path for path in paths if not touch_set.admits(path)]:
+        found.append(Problem("outside-touch-set", f"the plan's touch set does not admit {some(strays)}").as_warning())
+    return [problem._replace(file=plan.name) for problem in found]

@@ -1,0 +1,215 @@
+"""Where an operation runs: the repository, its pack on disk, and the pack at a base."""
+
+import os
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from flightrules.model import clock
+from flightrules.model.problem import FlightRulesError, Problem, Refused, errors, in_order
+from flightrules.model.records import Pack
+from flightrules.model.tree import Tree, join
+from flightrules.pack.loader import Loaded, Loader, as_external
+from flightrules.pack.locate import CONFIG, Location, is_outside, locate
+from flightrules.repo.base import Base, find_base
+from flightrules.repo.repository import Repository, discover
+from flightrules.repo.trees import CommitTree, DiskTree
+
+StrPath = str | os.PathLike[str]
+
+
+def moment(at: str | None) -> str:
+    """The instant that an operation takes as now."""
+    try:
+        return clock.now() if at is None else clock.parse_instant(at)
+    except ValueError as error:
+        raise FlightRulesError(Problem("usage", f"--at: {error}")) from None
+
+
+class Workspace:
+    """Everything is looked up when first needed, and once: one operation sees one state."""
+
+    def __init__(self, repo: StrPath | None = None, pack: StrPath | None = None, loader: Loader | None = None) -> None:
+        self._start = None if repo is None else os.fspath(repo)
+        self._pack_argument = None if pack is None else os.fspath(pack)
+        self.loader = loader or Loader()
+        self._trees: dict[str, CommitTree] = {}
+        self._packs: dict[str, Loaded | None] = {}
+
+    @cached_property
+    def optional_repository(self) -> Repository | None:
+        found = discover(self._start)
+        if found is None and self._pack_argument and os.path.isdir(self._pack_argument) and not self._start:
+            return discover(self._pack_argument)
+        return found
+
+    @property
+    def repository(self) -> Repository:
+        if self.optional_repository is None:
+            fix = "run this inside one, or name one with --repo PATH"
+            raise FlightRulesError(Problem("no-repository", f"{self.root} is not in a git repository", fix=fix))
+        return self.optional_repository
+
+    @cached_property
+    def root(self) -> str:
+        return self.optional_repository.root if self.optional_repository else os.path.abspath(self._start or ".")
+
+    @cached_property
+    def disk(self) -> DiskTree:
+        return self.optional_repository.disk if self.optional_repository else DiskTree(self.root)
+
+    def on_disk(self, path: str) -> str:
+        """The absolute form of a path as a pack or a problem names it."""
+        return os.path.join(self.root, path)
+
+    def name_of(self, path: StrPath) -> str | None:
+        """The repository's name for a path that the user gave, or None if it lies outside.
+
+        A relative path starts from the current folder or, if that is outside the repository, from its root.
+        """
+        if (repository := self.optional_repository) is None:
+            relative = os.path.relpath(path, self.root)
+            return None if is_outside(relative) else "" if relative == "." else relative
+        inside = repository.relative(os.curdir) is not None
+        if (name := repository.relative(os.fspath(path))) is not None or inside or os.path.isabs(path):
+            return name
+        return repository.relative(self.on_disk(os.fspath(path)))
+
+    @cached_property
+    def named(self) -> str | None:
+        """The pack folder that the user named: from the root, or absolute if it lies outside."""
+        if (given := self._pack_argument) is None:
+            return None
+        if os.path.basename(given) == "pack.toml":
+            given = os.path.dirname(given) or "."
+        name = self.name_of(given)
+        if not os.path.lexists(os.path.join(given, "pack.toml")) and os.path.lexists(
+            self.on_disk(f"{given}/pack.toml")
+        ):
+            name = self.name_of(self.on_disk(given))
+        elif name is not None and self.name_of(os.path.abspath(given)) is None and os.path.exists(f"{given}/pack.toml"):
+            name = None
+        return os.path.abspath(given) if name is None else name
+
+    def base(self, against: str | None) -> Base:
+        return find_base(self.repository, against)
+
+    def tree(self, commit: str) -> CommitTree:
+        return self._trees.setdefault(commit, self.repository.tree(commit))
+
+    def locate_in(self, tree: Tree) -> Location:
+        return locate(tree, None if self.named is None or is_outside(self.named) else self.named)
+
+    def load_from(self, tree: Tree, location: Location | None = None) -> Loaded | None:
+        """The pack of any tree, with every problem. None if it has none."""
+        location = location or self.locate_in(tree)
+        if location.dir is None:
+            return Loaded(Pack(), location.problems, complete=False) if location.problems else None
+        if any(problem.file != CONFIG for problem in location.problems):
+            return Loaded(Pack(dir=location.dir), location.problems, complete=False)
+        loaded = self.loader.load(tree, location.dir)
+        return loaded._replace(problems=in_order([*loaded.problems, *location.problems]))
+
+    def pack_at(self, commit: str) -> Loaded | None:
+        if commit not in self._packs:
+            tree = self.tree(commit)
+            location = self.locate_in(tree)
+            if location.dir is None and (folder := self.working_location.dir) is not None and not is_outside(folder):
+                # The configuration that names the pack's folder may be one that git ignores.
+                location = locate(tree, folder)
+            self._packs[commit] = self.load_from(tree, location)
+        return self._packs[commit]
+
+    @cached_property
+    def working_location(self) -> Location:
+        if self.named is not None and is_outside(self.named):
+            return Location(self.named if os.path.lexists(f"{self.named}/pack.toml") else None)
+        location = self.locate_in(self.disk)
+        if location.configured is None:
+            return location
+        elsewhere = os.path.normpath(self.on_disk(location.configured))
+        if os.path.lexists(f"{elsewhere}/pack.toml"):
+            inside = self.name_of(elsewhere)
+            return Location(elsewhere if inside is None else inside)
+        message, fix = f"`packDir` names {location.configured}, which has no pack.toml", "correct it, or remove it"
+        return location._replace(problems=(Problem("bad-config", message, CONFIG, field="packDir", fix=fix),))
+
+    @cached_property
+    def working(self) -> Loaded | None:
+        """The pack on disk."""
+        location, repository = self.working_location, self.optional_repository
+        if location.dir is not None and is_outside(location.dir):
+            return as_external(_moved(self.loader.load(DiskTree(location.dir), ""), location.dir))
+        loaded = self.load_from(self.disk, location)
+        if loaded is None or not loaded.complete:
+            return loaded
+        tracked = repository is not None and repository.tracked(join(loaded.pack.dir, "pack.toml"))
+        return loaded if tracked else as_external(loaded)
+
+    def check_named(self, *commits: str) -> None:
+        """A folder that the user named must hold a pack, on disk or in one of the commits."""
+        if self.named is None or self.working_location.dir == self.named:
+            return
+        if not any(self.locate_in(self.tree(commit)).dir == self.named for commit in commits):
+            message = f"`{self._pack_argument}` is not a pack: it has no pack.toml"
+            raise FlightRulesError(Problem("no-pack", message, fix="name the folder that holds pack.toml"))
+
+    def require_working(self) -> Loaded:
+        self.check_named()
+        if self.working is None:
+            raise no_pack()
+        return self.working
+
+    def governing(self, against: str | None) -> "Governing | None":
+        """The policy that a change is held to: the base's pack or, failing that, an external one. None if neither."""
+        try:
+            base = self.base(against)
+        except FlightRulesError:
+            if against is not None or (self.working is not None and not self._only_external()):
+                raise
+            base = None
+        self.check_named(*([base.commit] if base else []))
+        if base and (loaded := self.pack_at(base.commit)):
+            return Governing(loaded, base, self.tree(base.commit))
+        if self.working is not None and self._only_external():
+            return Governing(self.working, None, None)
+        return None
+
+    def _only_external(self) -> bool:
+        return self.working is not None and self.working.pack.external
+
+
+def _moved(loaded: Loaded, folder: str) -> Loaded:
+    """A pack that was loaded from a tree of its own, with its files named from outside."""
+    sources = {name: source._replace(path=join(folder, source.path)) for name, source in loaded.pack.sources.items()}
+    problems = tuple(problem._replace(file=join(folder, problem.file or "")) for problem in loaded.problems)
+    return Loaded(replace(loaded.pack, dir=folder, sources=sources), problems, loaded.complete)
+
+
+@dataclass(frozen=True)
+class Governing:
+    loaded: Loaded
+    base: Base | None
+    """None for an external pack."""
+    tree: CommitTree | None
+
+    @property
+    def pack(self) -> Pack:
+        """Raises Refused if it does not load: part of a policy is no policy."""
+        if self.loaded.valid or self.base is None:
+            return self.loaded.require()
+        raise Refused(broken_base(self.base, self.loaded))
+
+    @property
+    def notes(self) -> tuple[Problem, ...]:
+        return self.base.notes if self.base else ()
+
+
+def broken_base(base: Base, loaded: Loaded) -> Problem:
+    fix = "repair it in a change that touches only policy files"
+    details = tuple(map(str, errors(loaded.problems)))
+    return Problem("base-broken", f"the pack at {base} does not load", fix=fix, details=details)
+
+
+def no_pack() -> FlightRulesError:
+    message = f"there is no pack: no standards/pack.toml, no pack.toml at the root, and no `packDir` in {CONFIG}"
+    return FlightRulesError(Problem("no-pack", message, fix="run `flightrules init`, or name the pack's folder"))
