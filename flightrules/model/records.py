@@ -1,7 +1,7 @@
 """What a pack declares. Each record holds normalised values, so equal meaning is equal records."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -155,9 +155,17 @@ class Pack:
     def path(self, *parts: str) -> str:
         return join(self.dir, *parts)
 
+    def home(self, gate: Gate) -> str:
+        """The folder of the pack that declares a gate."""
+        return self.dir
+
     def keeps(self, folder: Literal["decisions", "plans"], path: str) -> bool:
         """Whether a path is one of the JSON files in that folder of the pack."""
         return path.endswith(".json") and path.startswith(self.path(folder) + "/")
+
+    def is_paperwork(self, path: str) -> bool:
+        """A plan and a decision are about a change; they are not part of what is judged."""
+        return self.keeps("decisions", path) or self.keeps("plans", path)
 
     def status(self, rule: Rule, at: str | None = None) -> Status:
         """A rule's effective status at an instant or, with none, once its RFC has come into effect."""
@@ -169,6 +177,11 @@ class Pack:
         if rfc.status == "enforced" and (rule.status == "trial" or (at and at < (rfc.effective_at or ""))):
             return "approved"
         return rfc.status
+
+    def with_drafts_approved(self) -> "Pack":
+        """For trying rules out before they are in force."""
+        rfcs = {name: rfc._replace(status="approved") for name, rfc in self.rfcs.items() if rfc.status == "draft"}
+        return replace(self, rfcs={**self.rfcs, **rfcs})
 
     def blocks(self, rule: Rule, at: str | None = None) -> bool:
         return rule.level == "must" and self.status(rule, at) == "enforced"

@@ -9,7 +9,7 @@ from flightrules.model.glob import Glob, plain_path
 from flightrules.model.records import Gate, Pack
 from flightrules.model.scope import Paths, Scope
 from flightrules.model.text import content_hash
-from flightrules.model.tree import Tree, is_within
+from flightrules.model.tree import Tree, is_within, join
 from flightrules.pack.locate import CONFIG, is_outside
 
 _INTERPRETER = re.compile(
@@ -87,9 +87,11 @@ class OwnFiles:
     """
 
     def __init__(self, pack: Pack, gate: Gate) -> None:
-        command = re.sub(r"\$\{?FLIGHTRULES_PACK_DIR\b\}?", lambda _: pack.dir or ".", gate.command)
+        command = re.sub(r"\$\{?FLIGHTRULES_PACK_DIR\b\}?", lambda _: pack.home(gate) or ".", gate.command)
         run = _files_run(command, with_recipes=not gate.trusted_paths)
-        self._folders = sorted({pack.path("checks"), *(path for path in run if path != "." and not is_outside(path))})
+        self._folders = sorted(
+            {join(pack.home(gate), "checks"), *(path for path in run if path != "." and not is_outside(path))}
+        )
         self._plain: list[Glob] = [plain_path(folder, below=True) for folder in self._folders]
         # A linter reads a configuration file wherever it lies, so a bare name counts at any depth.
         anywhere = ["**/" + entry for entry in gate.trusted_paths if "/" not in entry and entry[0] != "!"]
@@ -125,9 +127,15 @@ class PolicyFiles:
         """Whether the loader reads it, so that comparing two packs already shows what changed in it."""
         return path in self._declarations or self._in_corpus(path)
 
-    def holds_examples(self, path: str) -> bool:
-        """Where a rule's own bad examples live. Findings there are dropped."""
-        return self._in_corpus(path) or is_within(path, self.pack.path("scenarios"))
+    def could_alter_loading(self, path: str) -> bool:
+        """False only if a change to this path leaves the tree with the same pack, in the same place."""
+        places = (*self._declarations, self._corpus or "", "standards/pack.toml")
+        return self.is_loaded(path) or path.endswith("pack.toml") or any(is_within(place, path) for place in places)
+
+    def without_examples(self, paths: Iterable[str]) -> list[str]:
+        """Leave out the places where rules keep their own bad examples."""
+        folders = tuple(f"{folder}/" for folder in (self._corpus, self.pack.path("scenarios")) if folder)
+        return [path for path in paths if not path.startswith(folders)]
 
     def _in_corpus(self, path: str) -> bool:
         return self._corpus is not None and is_within(path, self._corpus)

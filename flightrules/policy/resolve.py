@@ -21,7 +21,7 @@ class Query(NamedTuple):
 class Selection(NamedTuple):
     rule: Rule
     status: Status
-    left_out_by: Literal["status", "stage", "scope", "task-class"] | None
+    left_out_by: Literal["status", "stage", "scope", "task-class", "no-change"] | None
     witness: str | None = None
     """A path that the rule's scope matches."""
 
@@ -30,6 +30,8 @@ class Selection(NamedTuple):
         rule = self.rule
         if self.left_out_by == "status":
             return f"it is {self.status}"
+        if self.left_out_by == "no-change":
+            return "it judges a change, and there is none"
         if self.left_out_by == "stage":
             return f"its stages are {show(rule.stages)}"
         if self.left_out_by == "scope":

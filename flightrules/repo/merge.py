@@ -21,7 +21,7 @@ _SETTINGS = (
     "merge.renameLimit=10000",
     "merge.directoryRenames=conflict",
 )
-_IDENTITY = {
+IDENTITY = {
     f"GIT_{role}_{detail}": value
     for role in ("AUTHOR", "COMMITTER")
     for detail, value in (("NAME", "flightrules"), ("EMAIL", "flightrules@invalid"))
@@ -80,7 +80,7 @@ def _merge(repository: Repository, change: Change, fork: Fork, folder: str) -> t
     os.mkdir(f"{folder}/empty")
     with open(f"{folder}/objects/info/alternates", "wb") as alternates:
         alternates.write(os.fsencode(repository.objects_dir))
-    env = repository.git.env | _IDENTITY | {"GIT_OBJECT_DIRECTORY": f"{folder}/objects"}
+    env = repository.git.env | IDENTITY | {"GIT_OBJECT_DIRECTORY": f"{folder}/objects"}
     git = Git(repository.root, env | {"GIT_INDEX_FILE": f"{folder}/index"}, _SETTINGS)
     loose = {path: entry for path, entry in change.news(change.edits).items() if not entry.stored}
     files = [path for path, entry in loose.items() if entry.mode in REGULAR]
@@ -88,7 +88,7 @@ def _merge(repository: Repository, change: Change, fork: Fork, folder: str) -> t
     for link in change.after.read({path: entry for path, entry in loose.items() if entry.mode == SYMLINK}, 2**16):
         git.run("hash-object", "-w", "--stdin", stdin=link.data)
     git.run("read-tree", fork.commit)
-    update_index(git, {path: edit.new for path, edit in change.edits.items()}, len(fork.commit))
+    update_index(git, {path: edit.new for path, edit in change.edits.items()}, repository.id_length)
     commit = git.text("commit-tree", "--no-gpg-sign", "-p", fork.commit, "-m", "change", git.text("write-tree"))
     # With an empty work tree and index, the change's own .gitattributes cannot choose a merge driver.
     blind = {"GIT_DIR": git.text("rev-parse", "--absolute-git-dir"), "GIT_WORK_TREE": f"{folder}/empty"}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from flightrules.model.problem import FlightRulesError, Problem
+from flightrules.model.tree import blob_id
 from flightrules.repo.git import Git, GitFailed, fields
 from flightrules.repo.trees import CommitTree, DiskTree, ObjectStore
 
@@ -31,6 +32,10 @@ class Repository:
         return CommitTree(self.git, commit)
 
     @property
+    def id_length(self) -> int:
+        return len(blob_id(b"", self.object_format))
+
+    @property
     def is_shallow(self) -> bool:
         return os.path.exists(self.shallow_file)
 
@@ -49,6 +54,10 @@ class Repository:
         """The paths in the index: all of them, or those at or below the given ones."""
         return fields(self.git.run("ls-files", "-z", "--", *paths))
 
+    def unignored(self) -> list[str]:
+        """The paths that git tracks, and those on disk that it would."""
+        return fields(self.git.run("ls-files", "-z", "--cached", "--others", "--exclude-standard"))
+
     def config(self, key: str) -> str | None:
         return self.git.text("config", "--get", key, ok=(0, 1)) or None
 
@@ -66,6 +75,11 @@ class Repository:
         if commit == descendant:
             return True
         return self.git.text("merge-base", "--end-of-options", commit, descendant, ok=(0, 1, 128)) == commit
+
+    def authors(self, commits: list[str], since: str) -> set[str]:
+        """The email addresses of whoever wrote the commits after `since`."""
+        listing = self.git.text("rev-list", "--no-commit-header", "--format=%ae", *commits, f"^{since}", "--")
+        return set(listing.lower().split())
 
     def commits_touching(self, commit: str, paths: list[str]) -> list[str]:
         """Newest first, along first parents: the versions that were on the branch itself."""

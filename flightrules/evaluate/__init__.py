@@ -1,0 +1,1 @@
+"""Running checkers on a change, and weighing what they find against old findings and decisions."""

@@ -1,0 +1,60 @@
+"""Sending each rule to its checker."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from flightrules.evaluate.builtin import check_patterns, check_required_change
+from flightrules.evaluate.outcome import Outcome
+from flightrules.evaluate.subject import Checker, Subject
+from flightrules.model.records import Rule
+
+CHECK_STAGES = ("implementation", "validation", "merge")
+ABOUT_A_CHANGE = ("require-change", "agent-judgement", "manual-attestation")
+"""Checkers that have nothing to say about a file as it stands."""
+
+
+def _gates(rules: Sequence[Rule], subject: Subject) -> Mapping[str, Outcome]:
+    from flightrules.evaluate.gates import check_gates
+
+    return check_gates(rules, subject)
+
+
+def _judge(rules: Sequence[Rule], subject: Subject) -> Mapping[str, Outcome]:
+    from flightrules.evaluate.judge import check_by_judge
+
+    return check_by_judge(rules, subject)
+
+
+def _unchecked(rules: Sequence[Rule], subject: Subject) -> Mapping[str, Outcome]:
+    needs_a_person = Outcome(error="it needs a person's attestation")
+    guidance = Outcome(error="it is guidance, with no checker")
+    return {rule.id: needs_a_person if rule.checker == "manual-attestation" else guidance for rule in rules}
+
+
+# In the order that they run. Built-in checkers read the change before any of its code has had a chance to run.
+_CHECKERS: dict[str, Checker] = {
+    "forbid-pattern": check_patterns,
+    "require-pattern": check_patterns,
+    "require-change": check_required_change,
+    "gate": _gates,
+    "agent-judgement": _judge,
+    "none": _unchecked,
+}
+
+
+def evaluate(rules: Iterable[Rule], subject: Subject) -> dict[str, Outcome]:
+    """An outcome for every rule."""
+    groups = defaultdict(list)
+    for rule in rules:
+        groups[_CHECKERS.get((rule.checker or "").partition(":")[0], _unchecked)].append(rule)
+    outcomes: dict[str, Outcome] = {}
+    for checker in dict.fromkeys(_CHECKERS.values()):
+        if group := groups.get(checker):
+            started = time.monotonic()
+            answers = checker(group, subject)
+            share = (time.monotonic() - started) / len(group)
+            outcomes |= {
+                name: found if found.seconds else found._replace(seconds=share) for name, found in answers.items()
+            }
+    return outcomes

@@ -1,0 +1,127 @@
+"""Running one gate on one tree, with its own files as the base has them."""
+
+import os
+import time
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from flightrules.evaluate.outcome import MAX_FINDINGS, TOO_MANY, Finding
+from flightrules.evaluate.outputs import Locator, read_findings
+from flightrules.evaluate.process import Finished, run_command
+from flightrules.evaluate.runner import cleared_environment
+from flightrules.evaluate.subject import Subject
+from flightrules.model.records import Gate
+from flightrules.model.tree import Tree, overlay
+from flightrules.repo.git import LOCATING_VARIABLES
+
+_BATCH_BYTES = 100_000
+
+
+class GateRun(NamedTuple):
+    tree: Tree
+    status: int = 0
+    findings: Sequence[Finding] = ()
+    error: str | None = None
+    output: str = ""
+    stderr: str = ""
+
+
+def run_after(gate: Gate, subject: Subject, files: Sequence[str]) -> GateRun:
+    differing = {*subject.change.edits, *subject.upstream}
+    tree = _trusted(gate, subject, subject.change.after, differing)
+    # In place, a change's own attributes would decide which files git, and so `git grep`, takes for binary.
+    sets_attributes = any(path.rpartition("/")[2] == ".gitattributes" for path in subject.change.edits)
+    in_place = subject.on_disk and tree is subject.change.after and not sets_attributes
+    return _run(gate, subject, tree, files, in_place and not subject.runner.is_sparse)
+
+
+def run_before(gate: Gate, subject: Subject, files: Sequence[str]) -> GateRun:
+    return _run(gate, subject, _trusted(gate, subject, subject.change.before, subject.upstream), files, False)
+
+
+def _trusted(gate: Gate, subject: Subject, tree: Tree, differing: Collection[str]) -> Tree:
+    if subject.base is subject.change.after and tree is subject.base:
+        return tree
+    return overlay(tree, subject.base, subject.policy.own[gate.name].among(differing))
+
+
+@contextmanager
+def _place(gate: Gate, subject: Subject, tree: Tree, in_place: bool) -> Iterator[tuple[str, str]]:
+    """The folder to run in, and the base commit as that folder knows it."""
+    if in_place and subject.base_commit:
+        yield subject.runner.repository.root, subject.base_commit
+        return
+    with subject.runner.pool.scratch() as scratch:
+        if (base := subject.base_commit) is None:
+            scratch.checkout(subject.change.before, None)
+            base = scratch.commit()
+        scratch.checkout(tree, subject.head_commit or base, gate.borrow)
+        yield scratch.root, base
+
+
+def _run(gate: Gate, subject: Subject, tree: Tree, files: Sequence[str], in_place: bool) -> GateRun:
+    own = subject.policy.own[gate.name].among(files)
+    absent = set(own) - tree.find(own).keys()
+    files = [path for path in files if path not in absent]
+    if gate.pass_files and not files:
+        return GateRun(tree)
+    listing = f"{subject.runner.pool.folder()}/files"
+    with open(listing, "wb") as file:
+        file.write(b"".join(os.fsencode(path) + b"\0" for path in files))
+    with _place(gate, subject, tree, in_place) as (root, base):
+        env = cleared_environment([name for name in gate.env if name not in LOCATING_VARIABLES]) | {
+            "PYTHONSAFEPATH": "1",
+            "GIT_OPTIONAL_LOCKS": "0",
+            "FLIGHTRULES_PACK_DIR": os.path.normpath(os.path.join(root, subject.pack.home(gate))),
+            "FLIGHTRULES_BASE": base,
+            "KRANZ_BASE_SHA": base,
+            "FLIGHTRULES_FILES": listing,
+        }
+        deadline, cancelled = time.monotonic() + gate.timeout_secs, subject.runner.cancelled
+        result = GateRun(tree)
+        for batch in _batches(files) if gate.pass_files else [[]]:
+            finished = run_command(
+                gate.command,
+                batch,
+                cwd=root,
+                env=env,
+                deadline=deadline,
+                cancelled=cancelled,
+                keep_output=gate.output != "exit",
+            )
+            if (result := _with_batch(gate, result, finished, root)).error:
+                break
+        return result
+
+
+def _batches(files: Sequence[str]) -> Iterator[list[str]]:
+    batch: list[str] = []
+    size = 0
+    for path in files:
+        if size > _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+        batch.append(f"./{path}" if path[0] in "-@+" else path)  # Or the tool would take it for an option.
+        size += len(path) + 10
+    yield batch
+
+
+def _with_batch(gate: Gate, so_far: GateRun, finished: Finished, root: str) -> GateRun:
+    result = so_far._replace(status=max(so_far.status, finished.status), stderr=so_far.stderr + finished.stderr)
+    if finished.status or finished.cut_short:
+        result = result._replace(output=finished.tail.replace(root + "/", ""))
+    if finished.cut_short:
+        limit = f" after {gate.timeout_secs} s" if finished.cut_short == "timed out" else ""
+        return result._replace(error=f"gate `{gate.name}` {finished.cut_short}{limit}")
+    if gate.output == "exit":
+        return result
+    try:
+        findings = read_findings(gate.output, finished, Locator(root, so_far.tree.entries()))
+    except ValueError as error:
+        return result._replace(error=f"gate `{gate.name}` {error}", output=finished.tail.replace(root + "/", ""))
+    if finished.status and not findings:
+        return result._replace(error=f"gate `{gate.name}` exited with {finished.status}, and gave no readable finding")
+    if len(so_far.findings) + len(findings) > MAX_FINDINGS:
+        return result._replace(error=f"gate `{gate.name}`: {TOO_MANY}")
+    return result._replace(findings=[*so_far.findings, *(finding for finding in findings if finding.path)])

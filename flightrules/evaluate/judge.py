@@ -1,0 +1,136 @@
+"""`agent-judgement`: a model's verdict, from the command that the base names."""
+
+import os
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from flightrules.evaluate.change_text import FileChange, file_changes
+from flightrules.evaluate.judge_protocol import prompt, read_verdicts, sections
+from flightrules.evaluate.outcome import Finding, Outcome, by_place
+from flightrules.evaluate.process import MAX_PARSED_BYTES, Finished, run_command
+from flightrules.evaluate.runner import cleared_environment
+from flightrules.evaluate.subject import Subject
+from flightrules.model.problem import FlightRulesError
+from flightrules.model.records import Rule
+from flightrules.model.text import content_hash, unix_lines
+from flightrules.repo.files import read_bytes, write_atomically
+
+MAX_QUESTIONS = 200
+_RULES_A_QUESTION = 20
+_CONTEXT_LINES = 5
+_ATTEMPTS = 2
+
+
+class _Question(NamedTuple):
+    rules: Sequence[Rule]
+    paths: frozenset[str]
+    change: str
+
+
+def check_by_judge(rules: Sequence[Rule], subject: Subject) -> Mapping[str, Outcome]:
+    if not subject.pack.settings.judge:
+        error = "no judge is set; name a command as `judge` under [flightrules] on the base"
+        return {rule.id: Outcome(error=error, broken_at_base=subject.policy_only) for rule in rules}
+    outcomes = dict.fromkeys((rule.id for rule in rules), Outcome())
+    by_files = defaultdict(list)
+    for rule in rules:
+        by_files[tuple(subject.policy.without_examples(subject.changed(rule.scope)))].append(rule)
+    questions: list[_Question] = []
+    for paths, group in by_files.items():
+        changes = sorted(file_changes(subject, paths, _CONTEXT_LINES), key=lambda change: change.path)
+        asked = list(_questions(group, changes, subject.pack.settings.judge_batch_bytes))
+        cause = next((change.unreadable for change in changes if change.unreadable), None)
+        if len(questions) + len(asked) > MAX_QUESTIONS:
+            cause = f"the change would take more than {MAX_QUESTIONS} calls to the judge; split it"
+        if cause:
+            outcomes |= {rule.id: Outcome(error=cause) for rule in group}
+        else:
+            questions += asked
+    named = {str(number): question for number, question in enumerate(questions, 1)}
+    for answer in subject.runner.each("judge, question", lambda question: _ask(question, subject), named).values():
+        for name, new in answer.items():
+            so_far = outcomes[name]
+            merged = {"findings": so_far.findings + new.findings, "seconds": so_far.seconds + new.seconds}
+            outcomes[name] = (so_far if so_far.error else new)._replace(**merged)  # type: ignore[arg-type]
+    return _with_lines(outcomes, subject)
+
+
+def _questions(rules: Sequence[Rule], changes: Sequence[FileChange], most_bytes: int) -> Iterator[_Question]:
+    batches: list[list[tuple[str, str]]] = []
+    size = most_bytes
+    for change in changes:
+        for text in sections(change, most_bytes):
+            if (size := size + len(text.encode())) > most_bytes:
+                batches.append([])
+                size = len(text.encode())
+            batches[-1].append((change.path, text))
+    for batch in batches:
+        paths, texts = zip(*batch, strict=True)
+        for start in range(0, len(rules), _RULES_A_QUESTION):
+            yield _Question(rules[start : start + _RULES_A_QUESTION], frozenset(paths), "\n".join(texts))
+
+
+def _cache_file(command: str, text: str) -> str:
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return os.path.join(home, "flightrules", "verdicts", content_hash([command, text]))
+
+
+def _ask(question: _Question, subject: Subject) -> dict[str, Outcome]:
+    started, text = time.monotonic(), prompt(question.rules, question.change)
+    cache = _cache_file(subject.pack.settings.judge or "", text)
+
+    def outcomes(answer: str) -> dict[str, Outcome]:
+        verdicts = read_verdicts(answer, question.rules, question.paths)
+        return {name: Outcome(tuple(found), seconds=time.monotonic() - started) for name, found in verdicts.items()}
+
+    with suppress(FlightRulesError, ValueError):
+        return outcomes(os.fsdecode(read_bytes(cache, MAX_PARSED_BYTES)))
+    for _ in range(_ATTEMPTS):
+        finished = _call(text, subject)
+        try:
+            if finished.cut_short or finished.status:
+                raise ValueError(finished.cut_short or f"exited with {finished.status}")
+            answered = outcomes(finished.stdout)
+        except ValueError as cause:
+            error = f"the judge {cause} (asked twice)"
+        else:
+            with suppress(FlightRulesError):  # A home that cannot be written to costs only another call.
+                write_atomically(cache, os.fsencode(finished.stdout))
+            return answered
+    # A judge that fails before it could have read the change is the base's fault, and must be repairable.
+    at_base = subject.policy_only and bool(finished.status) and bool(_call(prompt(question.rules, ""), subject).status)
+    failed = Outcome(error=error, output=finished.tail, broken_at_base=at_base, seconds=time.monotonic() - started)
+    return {rule.id: failed for rule in question.rules}
+
+
+def _call(text: str, subject: Subject) -> Finished:
+    """In an empty folder, so that an agent CLI picks up no instructions or settings from the change."""
+    settings = subject.pack.settings
+    with tempfile.TemporaryFile() as stdin:
+        stdin.write(text.encode())
+        stdin.seek(0)
+        return run_command(
+            settings.judge or "",
+            cwd=subject.runner.pool.folder(),
+            env=cleared_environment(settings.judge_env),
+            deadline=time.monotonic() + settings.judge_timeout_secs,
+            cancelled=subject.runner.cancelled,
+            keep_output=True,
+            stdin=stdin,
+        )
+
+
+def _with_lines(outcomes: dict[str, Outcome], subject: Subject) -> dict[str, Outcome]:
+    findings = {finding for outcome in outcomes.values() for finding in outcome.findings}
+    shown: dict[Finding, Finding] = {}
+    for blob in subject.read_after({finding.path for finding in findings}):
+        lines = dict(enumerate(unix_lines(blob.data).split(b"\n"), 1))
+        shown |= {f: f.on(lines[f.line]) for f in findings if f.path == blob.path and f.line in lines}
+    return {
+        name: outcome._replace(findings=tuple(sorted((shown.get(f, f) for f in outcome.findings), key=by_place)))
+        for name, outcome in outcomes.items()
+    }

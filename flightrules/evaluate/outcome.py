@@ -1,0 +1,68 @@
+"""What a checker answers."""
+
+import hashlib
+from typing import NamedTuple
+
+from flightrules.model.problem import Json
+from flightrules.model.text import shorten
+
+MAX_FINDINGS = 100_000
+TOO_MANY = f"it has more than {MAX_FINDINGS:,} findings; narrow its pattern or scope"
+_LAYOUT = b" \t\f\v"
+_ONE_QUOTE = bytes.maketrans(b"'", b'"')
+
+
+class Finding(NamedTuple):
+    path: str
+    line: int | None
+    """None for a finding about the whole file."""
+    message: str
+    code: str = ""
+    """The tool's own name for the kind of finding."""
+    text: str = ""
+    """The line of code, for showing."""
+    mark: str = ""
+    """What identifies the line wherever it moves to: a hash of it, blind to spacing and quote style."""
+
+    def on(self, source_line: bytes) -> "Finding":
+        mark = hashlib.sha256(source_line.translate(_ONE_QUOTE, _LAYOUT)).hexdigest()[:32]
+        return self._replace(text=shorten(source_line.strip()[:800].decode(errors="replace")), mark=mark)
+
+    @property
+    def identity(self) -> tuple[str, str, str]:
+        return self.path, self.code, self.mark
+
+    @property
+    def place(self) -> str:
+        return f"{self.path}:{self.line}" if self.line else self.path
+
+    def to_json(self) -> Json:
+        extras = {key: value for key, value in (("code", self.code), ("text", self.text)) if value}
+        return {"path": self.path, "line": self.line, "message": self.message} | extras
+
+
+def by_place(finding: Finding) -> tuple[str, int, str, str]:
+    return finding.path, finding.line or 0, finding.code, finding.message
+
+
+class Outcome(NamedTuple):
+    """With no findings, no failure and no error, the rule held."""
+
+    findings: tuple[Finding, ...] = ()
+    """The new ones. A line that breaks the rule twice is here twice."""
+    old: tuple[Finding, ...] = ()
+    failure: str | None = None
+    """Why it failed as a whole, with no finding to show."""
+    error: str | None = None
+    """Why it could not be evaluated."""
+    output: str = ""
+    """The end of what a failing command printed."""
+    skipped: tuple[str, ...] = ()
+    """Files in scope with no text to search."""
+    broken_at_base: bool = False
+    """Whether the checker fails like this without the change too. Known only for a change to policy alone."""
+    seconds: float = 0.0
+
+    @property
+    def violated(self) -> bool:
+        return bool(self.findings or self.failure)

@@ -1,0 +1,108 @@
+"""What checkers borrow for a run: commands, threads and scratch space. Leaving it ends and removes them all."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import IO, TYPE_CHECKING, TypeVar
+
+from flightrules.model.tree import Blob
+from flightrules.repo.repository import Repository
+
+if TYPE_CHECKING:
+    from flightrules.repo.scratch import ScratchPool
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+Progress = Callable[[str, int, int], None]
+"""Called with what is being done, how many steps are finished, and how many there are."""
+
+_KEPT_VARIABLES = {"PATH", "HOME", "LANG", "LANGUAGE", "TMPDIR", "TMP", "TEMP", "CI", "VIRTUAL_ENV"}
+
+
+def cleared_environment(passed: Sequence[str]) -> dict[str, str]:
+    kept = _KEPT_VARIABLES.union(passed)
+    return {name: value for name, value in os.environ.items() if name in kept or name.startswith("LC_")}
+
+
+class Runner:
+    def __init__(self, repository: Repository, progress: Progress | None = None) -> None:
+        self.repository, self.progress = repository, progress
+        self.cancelled = threading.Event()
+        self._pool: ScratchPool | None = None
+        self._lock = threading.Lock()
+        self._in_worker = threading.local()
+
+    def __enter__(self) -> "Runner":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._pool:
+            self._pool.close()
+
+    @property
+    def pool(self) -> "ScratchPool":
+        from flightrules.repo.scratch import ScratchPool
+
+        with self._lock:
+            self._pool = self._pool or ScratchPool(self.repository)
+            return self._pool
+
+    @cached_property
+    def is_sparse(self) -> bool:
+        return self.repository.git.text("config", "--type=bool", "core.sparseCheckout", ok=(0, 1)) == "true"
+
+    def each(self, title: str, work: Callable[[Item], Result], items: Mapping[str, Item]) -> dict[str, Result]:
+        """Do named jobs in parallel. If this is interrupted, it returns only once none is running."""
+        if not items or getattr(self._in_worker, "value", False):
+            return {name: work(item) for name, item in items.items()}
+
+        from concurrent.futures import ThreadPoolExecutor, as_completed
+
+        workers = max(4, os.cpu_count() or 1)
+        with ThreadPoolExecutor(workers, initializer=setattr, initargs=(self._in_worker, "value", True)) as threads:
+            try:
+                futures = {threads.submit(work, item): name for name, item in items.items()}
+                pending = dict.fromkeys(items)
+                self._report(title, pending, len(items))
+                for future in as_completed(futures):
+                    future.result()
+                    del pending[futures[future]]
+                    self._report(title, pending, len(items))
+            except BaseException:
+                self.cancelled.set()
+                threads.shutdown(cancel_futures=True)
+                raise
+        return {name: future.result() for future, name in futures.items()}
+
+    def _report(self, title: str, pending: Mapping[str, None], total: int) -> None:
+        if self.progress:
+            self.progress(f"{title} {next(iter(pending), '')}", total - len(pending), total)
+
+    @contextmanager
+    def spool(self) -> Iterator["Spool"]:
+        import tempfile
+
+        with tempfile.SpooledTemporaryFile(2**20) as file:
+            yield Spool(file)
+
+
+class Spool:
+    """Blobs kept on disk until they are asked for."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._places: dict[str | None, tuple[Blob, int, int]] = {}
+
+    def put(self, blob: Blob) -> None:
+        self._places[blob.path] = blob._replace(data=b""), self._file.seek(0, os.SEEK_END), len(blob.data)
+        self._file.write(blob.data)
+
+    def get(self, path: str | None) -> Blob | None:
+        if path not in self._places:
+            return None
+        blob, start, length = self._places[path]
+        self._file.seek(start)
+        return blob._replace(data=self._file.read(length))

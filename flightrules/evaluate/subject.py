@@ -1,0 +1,110 @@
+"""What a checker is given: a change, the policy that judges it, and somewhere to run."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from flightrules.evaluate.content import MAX_SEARCHED_BYTES
+from flightrules.evaluate.outcome import Outcome
+from flightrules.evaluate.renames import find_renames
+from flightrules.model.records import Pack, Rule
+from flightrules.model.scope import Paths, Scope
+from flightrules.model.tree import SUBMODULE, Blob, Change, Entry, Tree
+from flightrules.pack.ownership import PolicyFiles
+
+if TYPE_CHECKING:
+    from flightrules.evaluate.runner import Runner
+
+
+@dataclass(frozen=True)
+class Subject:
+    pack: Pack
+    change: Change
+    """Its edits are those that are judged."""
+    runner: "Runner"
+    base: Tree
+    """Where the gates' own files come from."""
+    upstream: Collection[str] = ()
+    """The paths at which `base` differs from the change's starting point."""
+    base_commit: str | None = None
+    head_commit: str | None = None
+    """Both None for a change that is in no history, as a scenario is."""
+    on_disk: bool = False
+    """Whether the user's checkout is exactly the change's result."""
+    audited: Mapping[str, Entry] | None = None
+    """Files to judge as they stand, old findings included, in place of the changed ones."""
+    lapsed: Mapping[str, Collection[tuple[str, str, str]]] = field(default_factory=dict)
+    """For each rule, the identities of findings whose waiver has expired."""
+    policy_only: bool = False
+
+    @cached_property
+    def policy(self) -> PolicyFiles:
+        return PolicyFiles(self.pack)
+
+    @cached_property
+    def files(self) -> Mapping[str, Entry]:
+        """The files to examine, as they would be after the change."""
+        return self.change.news(self.change.edits) if self.audited is None else self.audited
+
+    @cached_property
+    def _index(self) -> Paths:
+        return Paths(self.files)
+
+    def examined(self, scopes: Iterable[Scope]) -> list[str]:
+        """The files to examine that fall in any of the scopes."""
+        return self.policy.without_examples(self._index.select(scopes))
+
+    @cached_property
+    def _changed(self) -> Paths:
+        return Paths(self.change.edits)
+
+    def changed(self, scope: Scope) -> list[str]:
+        """The changed paths in a scope: deletions too, and submodules that it could reach into."""
+        reached = [path for path in self._submodules if Paths((), [path]).witness(scope)]
+        return sorted({*self._changed.select([scope]), *reached})
+
+    @cached_property
+    def _submodules(self) -> list[str]:
+        return self.change.submodules
+
+    @cached_property
+    def _renames(self) -> dict[str, str]:
+        return find_renames(self.change)
+
+    def origin(self, path: str) -> str | None:
+        """What a file was called before the change, or None if it is new."""
+        edit = self.change.edits.get(path)
+        return path if edit is None or edit.old else self._renames.get(path)
+
+    def read_after(self, paths: Iterable[str]) -> Iterator[Blob]:
+        return self._read(self.change.after, self.files, paths)
+
+    def read_before(self, paths: Iterable[str]) -> Iterator[Blob]:
+        return self._read(self.change.before, self.change.olds(self.change.edits), paths)
+
+    @staticmethod
+    def _read(tree: Tree, known: Mapping[str, Entry], paths: Iterable[str]) -> Iterator[Blob]:
+        wanted = list(paths)
+        entries = {path: known[path] for path in wanted if path in known}
+        if len(entries) < len(wanted):
+            entries |= tree.find([path for path in wanted if path not in known])
+        return tree.read(
+            {path: entry for path, entry in entries.items() if entry.mode != SUBMODULE}, MAX_SEARCHED_BYTES
+        )
+
+    def read_pairs(self, paths: Sequence[str]) -> Iterator[tuple[str, Blob | None, Blob | None]]:
+        """Each changed path with its content before and after, across a rename. Two files are held at a time."""
+        origins = {path: self.origin(path) for path in paths}
+        # A tree reads in an order of its own, so the old side waits on disk for the new.
+        with self.runner.spool() as spool:
+            for blob in self.read_before(filter(None, origins.values())):
+                spool.put(blob)
+            seen = set()
+            for blob in self.read_after(path for path in paths if path in self.files):
+                seen.add(blob.path)
+                yield blob.path, spool.get(origins[blob.path]), blob
+            yield from ((path, spool.get(origins[path]), None) for path in paths if path not in seen)
+
+
+Checker = Callable[[Sequence[Rule], Subject], Mapping[str, Outcome]]

@@ -1,0 +1,112 @@
+"""Throwaway checkouts, for running a gate on a tree that the user's disk does not hold."""
+
+import os
+import shutil
+import tempfile
+import threading
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
+
+from flightrules.model.tree import SUBMODULE, Entry, Tree
+from flightrules.repo.git import ISOLATED, Git, fields, quoted_lines
+from flightrules.repo.merge import IDENTITY, update_index
+from flightrules.repo.repository import Repository
+
+# This file outranks every .gitattributes, so the tree's own cannot transform a file or hide it from `git grep`.
+_ATTRIBUTES = "* -text -filter -ident -working-tree-encoding !diff !export-ignore !export-subst\n"
+_SETTINGS = ("core.hooksPath=/dev/null", "core.excludesFile=/dev/null", "core.fsmonitor=false")
+_MOST_IN_MEMORY = 16 * 2**20
+_DAY_ONE = {"GIT_AUTHOR_DATE": "2000-01-01T00:00:00Z", "GIT_COMMITTER_DATE": "2000-01-01T00:00:00Z"}
+
+
+class Scratch:
+    """A git work tree that can read all of the repository's history, and shares nothing that it can write."""
+
+    def __init__(self, repository: Repository, folder: str) -> None:
+        self._repository, self._folder = repository, folder
+        self.root = f"{folder}/tree"
+        os.makedirs(self.root)
+        self._git = Git(self.root, ISOLATED | IDENTITY | _DAY_ONE, _SETTINGS)
+        self._git.run("init", "--quiet", "--template=", f"--object-format={repository.object_format}")
+        self._write("objects/info/alternates", repository.objects_dir)
+        self._write("info/attributes", _ATTRIBUTES)
+        if repository.is_shallow:
+            shutil.copyfile(repository.shallow_file, f"{self.root}/.git/shallow")
+
+    def _write(self, name: str, text: str) -> None:
+        path = f"{self.root}/.git/{name}"
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        with open(path, "wb") as file:
+            file.write(os.fsencode(text))
+
+    def checkout(self, tree: Tree, head: str | None, borrow: Collection[str] = ()) -> None:
+        """Make the index and the files exactly `tree`, touching only what differs from the last one."""
+        wanted = dict(tree.entries())
+        wanted |= self._store(tree, {path: entry for path, entry in wanted.items() if not entry.stored})
+        rows = (row.partition("\t") for row in fields(self._git.run("ls-files", "--stage", "-z")))
+        present = {path: Entry(*details.split(" ")[:2]) for details, _, path in rows}  # type: ignore[arg-type]
+        updates: dict[str, Entry | None] = dict.fromkeys(present.keys() - wanted.keys())
+        updates |= {path: entry for path, entry in wanted.items() if present.get(path) != entry}
+        update_index(self._git, updates, self._repository.id_length)
+        self._git.run("clean", "-ffdxq")
+        self._git.run("checkout-index", "--all", "--force", "--index")
+        if head:
+            self._git.run("update-ref", "--no-deref", "HEAD", head)
+        self._link(borrow)
+
+    def _store(self, tree: Tree, loose: Mapping[str, Entry]) -> dict[str, Entry]:
+        files = {}
+        with tempfile.TemporaryDirectory(dir=self._folder) as folder:
+            readable = {path: entry for path, entry in loose.items() if entry.mode != SUBMODULE}
+            for number, blob in enumerate(tree.read(readable, _MOST_IN_MEMORY)):
+                # Only the working tree holds files this large outside git, so git can read them where they are.
+                files[blob.path] = f"{folder}/{number}" if blob.whole else f"{self._repository.root}/{blob.path}"
+                if blob.whole:
+                    with open(files[blob.path], "wb") as file:
+                        file.write(blob.data)
+            request = quoted_lines(files.values())
+            ids = self._git.text("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=request) if files else ""
+        stored = dict(zip(files, ids.split(), strict=True))
+        return {path: Entry(entry.mode, stored.get(path, entry.oid)) for path, entry in loose.items()}
+
+    def _link(self, borrow: Collection[str]) -> None:
+        self._write("info/exclude", "".join(f"/{folder}\n" for folder in borrow))
+        for folder in borrow:
+            source, link = f"{self._repository.root}/{folder}", f"{self.root}/{folder}"
+            inside = os.path.realpath(os.path.dirname(link)) == os.path.dirname(link)
+            if inside and os.path.exists(source) and not os.path.lexists(link):
+                os.makedirs(os.path.dirname(link), exist_ok=True)
+                os.symlink(source, link)
+
+    def commit(self) -> str:
+        """Commit the index, with no parent."""
+        return self._git.text("commit-tree", "-m", "before", self._git.text("write-tree"))
+
+
+class ScratchPool:
+    """Scratch trees, each used by one job at a time and then by the next. Closing the pool removes them all."""
+
+    def __init__(self, repository: Repository) -> None:
+        self.repository = repository
+        self._idle: list[Scratch] = []
+        self._lock = threading.Lock()
+        self._home: tempfile.TemporaryDirectory[str] | None = None
+
+    def folder(self) -> str:
+        """A new empty folder that lasts as long as the pool."""
+        with self._lock:
+            self._home = self._home or tempfile.TemporaryDirectory(prefix="flightrules-", ignore_cleanup_errors=True)
+            return os.path.realpath(tempfile.mkdtemp(dir=self._home.name))
+
+    @contextmanager
+    def scratch(self) -> Iterator[Scratch]:
+        scratch = None
+        with suppress(IndexError):
+            scratch = self._idle.pop()
+        scratch = scratch or Scratch(self.repository, self.folder())
+        yield scratch
+        self._idle.append(scratch)
+
+    def close(self) -> None:
+        if self._home:
+            self._home.cleanup()
