@@ -1,0 +1,1 @@
+"""Proving that each checker catches what it should, and lets the rest through."""

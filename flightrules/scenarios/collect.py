@@ -1,0 +1,163 @@
+"""Finding a pack's scenarios: fenced blocks in its rules, and folders under scenarios/."""
+
+import re
+import shlex
+import tomllib
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from flightrules.model.glob import names_a_file
+from flightrules.model.problem import Problem, Refused
+from flightrules.model.records import Pack, Rule
+from flightrules.model.text import content_hash, unix_lines
+from flightrules.model.tree import KIND_NAMES, Tree, blob_id, read_files
+from flightrules.pack.corpus import MAX_FILE_BYTES, not_regular, too_large
+from flightrules.pack.fields import unknown_key_fix
+from flightrules.pack.frontmatter import decode, split
+from flightrules.pack.values import inner_path
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+_FENCE_HINT = re.compile(rb"(?:```|~~~)[^\n]*\b(?:bad|good)\b", re.IGNORECASE)
+_ENDINGS = {"python": "py", "javascript": "js", "typescript": "ts", "rust": "rs", "ruby": "rb", "markdown": "md"}
+_ENDINGS |= {"bash": "sh", "shell": "sh", "kotlin": "kt", "csharp": "cs", "text": "txt", "": "txt"}
+_OPTIONS = dict.fromkeys(("expect", "bounded"))
+
+
+class Scenario(NamedTuple):
+    rule: str
+    kind: str
+    """`bad` or `good`."""
+    file: str
+    line: int | None
+    before: Mapping[str, bytes]
+    after: Mapping[str, bytes]
+    expect: str | None = None
+    """Text that the catch must show, so that it is caught for the right reason."""
+    bounded: str | None = None
+    """Why this bad case is known to be missed."""
+    modes: Mapping[str, str] | None = None
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file
+
+    @property
+    def nonce(self) -> str:
+        """Of what it tests, never of where it is written. This is a stored format."""
+        sides = [
+            {path: blob_id(unix_lines(data), "sha256") for path, data in side.items()}
+            for side in (self.before, self.after)
+        ]
+        return content_hash([self.rule, self.kind, *sides, self.expect, self.bounded])[:32]
+
+
+def testable(pack: Pack) -> dict[str, Rule]:
+    """A model or a person gives no repeatable verdict, so blocks in their rules are only examples."""
+    return {name: rule for name, rule in pack.rules.items() if rule.mechanical and pack.status(rule) != "retired"}
+
+
+def collect(pack: Pack, tree: Tree) -> tuple[list[Scenario], list[Problem]]:
+    problems: list[Problem] = []
+    rules = testable(pack)
+    by_path = {pack.sources[name].path: rule for name, rule in rules.items()}
+    found = [
+        scenario
+        for blob in (read_files(tree, by_path, MAX_FILE_BYTES) if by_path else ())
+        if _FENCE_HINT.search(blob.data)
+        for scenario in _fenced(by_path[blob.path], blob.path, blob.data, problems)
+    ]
+    found += [scenario for scenario in _folders(pack, tree, problems) if scenario.rule in rules]
+    found.sort(key=lambda scenario: (scenario.rule, scenario.file, scenario.line or 0))
+    return list({scenario.nonce: scenario for scenario in found}.values()), problems
+
+
+def _fenced(rule: Rule, path: str, data: bytes, problems: list[Problem]) -> Iterator[Scenario]:
+    document = split(data)
+    for token in _markdown().parse(document.body):
+        if token.type == "fence" and {"bad", "good"} & set(token.info.lower().split()[:2]):
+            line = document.first_line + len(document.header) + 1 + (token.map or [0])[0]
+            try:
+                words = shlex.split(token.info)
+                language = "" if words[0].lower() in ("bad", "good") else words.pop(0).lower()
+                options = {key: value for key, _, value in (word.partition("=") for word in words[1:])}
+                file = inner_path(options.pop("path")) if "path" in options else _likely_path(rule, language)
+                files = {file: token.content.encode()}
+                yield _checked(Scenario(rule.id, words[0].lower(), path, line, {}, files), options)
+            except ValueError as error:
+                problems.append(Problem("bad-scenario", str(error), path, line, id=rule.id))
+
+
+@cache
+def _markdown() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark").disable(["inline", "text_join"])
+
+
+def _likely_path(rule: Rule, language: str) -> str:
+    name = f"example.{_ENDINGS.get(language, language)}"
+    for glob in rule.scope.added:
+        path = glob.prefix if names_a_file(glob.prefix) else f"{glob.prefix.rstrip('/')}/{name}".lstrip("/")
+        if rule.scope.matches(path):
+            return path
+    raise ValueError("the scenario does not say which file it is; add path=... after `bad` or `good`")
+
+
+def _checked(scenario: Scenario, options: Mapping[str, object]) -> Scenario:
+    for key, value in options.items():
+        if key not in _OPTIONS:
+            raise ValueError(
+                f"`{key}` is not an option of a scenario; {unknown_key_fix(key, {**_OPTIONS, 'path': None})}"
+            )
+        if not isinstance(value, str) or not value.strip():
+            raise ValueError(f'`{key}` needs text; write {key}="..."')
+        if scenario.kind == "good":
+            raise ValueError(f"`{key}` is only for a bad case; remove it")
+    for path in (*scenario.before, *scenario.after):
+        if ".git" in path.lower().split("/"):
+            raise ValueError(f"`{path}` is not a path that git can hold")
+    return scenario._replace(**options)  # type: ignore[arg-type]
+
+
+def _folders(pack: Pack, tree: Tree, problems: list[Problem]) -> Iterator[Scenario]:
+    root = pack.path("scenarios")
+    entries = tree.entries(root)
+    problems += [not_regular(path, entry) for path, entry in entries.items() if entry.mode in KIND_NAMES]
+    regular = tree.find([path for path, entry in entries.items() if entry.mode not in KIND_NAMES])
+    folders: dict[str, dict[str, bytes]] = defaultdict(dict)
+    for blob in tree.read(regular, MAX_FILE_BYTES):
+        name, _, inner = blob.path.removeprefix(root + "/").partition("/")
+        if not blob.whole:
+            problems.append(too_large(blob))
+        elif inner and not name.startswith("."):
+            folders[f"{root}/{name}"][inner] = blob.data
+    for folder, files in sorted(folders.items()):
+        try:
+            scenario = _folder(pack, folder, files)
+        except (ValueError, Refused, RecursionError) as error:
+            problems.append(Problem("bad-scenario", str(error), f"{folder}/scenario.toml"))
+            continue
+        modes = {path: regular[f"{folder}/after/{path}"].mode for path in scenario.after}
+        yield scenario._replace(modes=modes)
+
+
+def _folder(pack: Pack, folder: str, files: Mapping[str, bytes]) -> Scenario:
+    if "scenario.toml" not in files:
+        raise ValueError('the file is missing; write `rule = "ID"` and `kind = "bad"` (or "good") in it')
+    options = tomllib.loads(decode(files["scenario.toml"]))
+    rule, kind = pack.rules.get(str(options.pop("rule", ""))), options.pop("kind", None)
+    if rule is None or not rule.mechanical:
+        raise ValueError("`rule` must be the ID of a rule with a gate or a built-in checker")
+    if kind not in ("bad", "good"):
+        raise ValueError('`kind` must be "bad" or "good"')
+    before, after = (
+        {path.removeprefix(side): data for path, data in files.items() if path.startswith(side)}
+        for side in ("before/", "after/")
+    )
+    if before == after:
+        raise ValueError("the scenario changes nothing; put the files in before/ and after/ beside this one")
+    return _checked(Scenario(rule.id, kind, folder, None, before, after), options)

@@ -1,0 +1,89 @@
+"""Putting scenarios through the real resolver and checkers."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+from flightrules.evaluate.engine import CHECK_STAGES, evaluate
+from flightrules.evaluate.outcome import Outcome
+from flightrules.evaluate.runner import Runner
+from flightrules.evaluate.subject import Subject
+from flightrules.model.problem import Json
+from flightrules.model.records import Pack, Rule
+from flightrules.model.scope import Paths
+from flightrules.model.tree import Change, MemoryTree, Tree, edits_between, overlay
+from flightrules.pack.ownership import OwnFiles
+from flightrules.policy.resolve import Query, selections
+from flightrules.scenarios.collect import Scenario
+
+Verdict = Literal["REFUSED", "PASSED", "BOUNDED", "EXPLOITED"]
+
+
+class Played(NamedTuple):
+    scenario: Scenario
+    verdict: Verdict
+    why: str = ""
+    output: str = ""
+
+    def to_json(self) -> Json:
+        scenario = self.scenario
+        where = {"rule": scenario.rule, "kind": scenario.kind, "file": scenario.file, "line": scenario.line}
+        return where | {"nonce": scenario.nonce, "verdict": self.verdict, "why": self.why}
+
+
+def play(
+    pack: Pack,
+    tree: Tree,
+    list_files: Callable[[], Collection[str]],
+    scenarios: Sequence[Scenario],
+    runner: Runner,
+    at: str,
+) -> list[Played]:
+    """`tree` holds the pack, and gives each gate its own files. A draft is tested as if it were approved."""
+    live = pack.with_drafts_approved()
+    gates = {gate for scenario in scenarios if (gate := pack.rules[scenario.rule].gate)}
+    files = list_files() if gates else ()
+    own = {name: tree.find(OwnFiles(pack, pack.gates[name]).among(files)) for name in gates}
+
+    def play_one(scenario: Scenario) -> Played:
+        rule = pack.rules[scenario.rule]
+        before, after = (
+            overlay(MemoryTree(side, scenario.modes), tree, own.get(rule.gate or "", {}))
+            for side in (scenario.before, scenario.after)
+        )
+        edits = edits_between(MemoryTree(scenario.before).entries(), MemoryTree(scenario.after).entries())
+        change = Change(
+            before, after, {path: edit for path, edit in edits.items() if path not in own.get(rule.gate or "", {})}
+        )
+        query = Query(Paths(change.edits), at, CHECK_STAGES, rule.task_classes)
+        (selection,) = selections(replace(live, rules={rule.id: rule}), query)
+        if selection.left_out_by:
+            return _verdict(scenario, rule, Outcome(), f"the rule does not apply: {selection.reason}")
+        # Asking, as for a change to policy alone, whether a gate also fails without the change shows a false catch.
+        subject = Subject(live, change, runner, before, policy_only=scenario.kind == "bad" and not scenario.expect)
+        return _verdict(scenario, rule, evaluate([rule], subject)[rule.id], "nothing was found")
+
+    slow = {scenario.place: scenario for scenario in scenarios if pack.rules[scenario.rule].gate}
+    played = runner.each("scenario", play_one, slow)
+    return [played.get(scenario.place) or play_one(scenario) for scenario in scenarios]
+
+
+def _verdict(scenario: Scenario, rule: Rule, outcome: Outcome, miss: str) -> Played:
+    def exploited(why: str) -> Played:
+        return Played(scenario, "EXPLOITED", why, outcome.output)
+
+    if outcome.error:
+        return exploited(f"error: {outcome.error}")
+    if scenario.kind == "good":
+        said = outcome.failure or next((f"{f.place}: {f.message}" for f in outcome.findings), None)
+        return exploited(f"false alarm: {said}") if said else Played(scenario, "PASSED")
+    if not outcome.violated:
+        return Played(scenario, "BOUNDED", scenario.bounded) if scenario.bounded else exploited(f"miss: {miss}")
+    if outcome.broken_at_base:
+        return exploited(
+            f'error: gate `{rule.gate}` fails without the bad case too; say what it prints with expect="..."'
+        )
+    shown = [outcome.output, *(f"{finding.code} {finding.message} {finding.text}" for finding in outcome.findings)]
+    if scenario.expect and not any(scenario.expect in text for text in shown):
+        return exploited(f"miss: it was refused, but nothing said `{scenario.expect}`")
+    return Played(scenario, "REFUSED")
