@@ -8,16 +8,24 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from flightrules.evaluate.outcome import Finding
+    from flightrules.evaluate.results import CheckResult, RuleResult
     from flightrules.model.digest import canonical_text
     from flightrules.model.problem import FlightRulesError, Problem, Refused
     from flightrules.model.records import Gate, Pack, Rfc, Rule
+    from flightrules.ops.check import check
+    from flightrules.ops.decide import list_decisions
     from flightrules.ops.lint import LintResult, lint
     from flightrules.ops.packs import PackDescription, Resolution, describe_pack, load_pack, manifest, resolve
     from flightrules.ops.plans import Approval, Projection, approve_plan, plan_prompt, seed_plan
+    from flightrules.ops.scenarios import run_scenarios
     from flightrules.ops.verify import Verification, verify_plan
+    from flightrules.scenarios.results import ScenarioResults
 
 __all__ = [
     "Approval",
+    "CheckResult",
+    "Finding",
     "FlightRulesError",
     "Gate",
     "LintResult",
@@ -29,21 +37,35 @@ __all__ = [
     "Resolution",
     "Rfc",
     "Rule",
+    "RuleResult",
+    "ScenarioResults",
     "Verification",
     "approve_plan",
     "canonical_text",
+    "check",
     "describe_pack",
     "lint",
+    "list_decisions",
     "load_pack",
     "manifest",
     "plan_prompt",
     "resolve",
+    "run_scenarios",
     "seed_plan",
     "verify_plan",
 ]
 
 # Searched in order, cheapest first. Every command imports this package, so it must not import them all.
-_HOMES = ("model.problem", "model.records", "model.digest", "ops.packs", "ops.lint", "ops.plans", "ops.verify")
+_HOMES: tuple[str, ...] = (
+    "model.problem",
+    "model.records",
+    "model.digest",
+    "ops.packs",
+    "ops.lint",
+    "ops.plans",
+    "ops.verify",
+)
+_HOMES += ("evaluate.results", "ops.check", "ops.scenarios", "ops.decide")
 
 if not TYPE_CHECKING:
 

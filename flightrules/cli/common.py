@@ -4,12 +4,14 @@ import importlib
 import json
 import os
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from typing import Any, TypeVar
 
 import click
 
 from flightrules.model.problem import FlightRulesError, Json, Problem, Refused, envelope
+from flightrules.model.text import printable
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -65,6 +67,20 @@ def common_options(command: Command) -> Command:
     return pack_option(repo_option(format_option(command)))
 
 
+def change_options(command: Command) -> Command:
+    """The options that say which change is meant."""
+    options = (
+        against_option,
+        click.option("--plan", metavar="PLAN", help="The approved plan that the change was made under."),
+        click.option("--staged", is_flag=True, help="Judge the index, as a commit hook should."),
+        click.option("--merge", is_flag=True, help="Judge the result of merging into the base as it is now."),
+        click.option("--all", "all_files", is_flag=True, help="Audit the whole tree, old findings included."),
+    )
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
 def pack_argument(command: Command) -> Command:
     """An optional DIR, for the commands whose subject is the pack. See `one_pack`."""
     return click.argument("folder", metavar="[DIR]", required=False)(command)
@@ -103,6 +119,31 @@ def fail(error: FlightRulesError, as_json: bool) -> int:
     else:
         echo(problem_lines(error.problems), err=True)
     return error.exit_code
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, int, int], None] | None]:
+    """A callback that shows progress on a terminal, and leaves nothing behind. Without a terminal, None."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    with ExitStack() as stack:
+        bars: list[Any] = []
+
+        def show(title: str, done: int, total: int) -> None:
+            from rich import console, progress
+
+            if not bars:
+                columns = (progress.SpinnerColumn(), progress.MofNCompleteColumn(), progress.TimeElapsedColumn())
+                text = progress.TextColumn("{task.description}", markup=False)
+                bar = progress.Progress(*columns, text, console=console.Console(stderr=True), transient=True)
+                bars.append((stack.enter_context(bar), bar.add_task("")))
+            bars[0][0].update(bars[0][1], description=printable(title), completed=done, total=total)
+            if done == total:
+                stack.close()
+                bars.clear()
+
+        yield show
 
 
 def confirm(question: str, yes: bool) -> None:

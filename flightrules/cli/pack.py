@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import click
 
-from flightrules.cli.common import LazyGroup, common_options, finish, one_pack, pack_argument
+from flightrules.cli.common import LazyGroup, common_options, finish, one_pack, pack_argument, progress_bar
 
 
 @click.group(cls=LazyGroup, lazy={})
@@ -41,3 +41,23 @@ def lint(folder: str | None, pack: str | None, repo: str | None, as_json: bool) 
         yield text.verdict(result.problems, "the pack is valid")
 
     return finish(result.to_json, lines, as_json, result.ok)
+
+
+@pack.command()
+@pack_argument
+@click.option("--adopt", is_flag=True, help="Record new scenarios in the ledger, and those of revised rules.")
+@common_options
+def test(folder: str | None, adopt: bool, pack: str | None, repo: str | None, as_json: bool) -> int:
+    """Prove each checker against its scenarios, and hold them to the ledger.
+
+    \b
+    Examples:
+      flightrules pack test
+      flightrules pack test --adopt
+    """
+    from flightrules.ops.scenarios import run_scenarios
+    from flightrules.report.scenarios import scenario_lines
+
+    with progress_bar() as progress:
+        result = run_scenarios(repo, pack=one_pack(folder, pack), adopt=adopt, progress=progress)
+    return finish(result.to_json, lambda: scenario_lines(result), as_json, result.ok)

@@ -106,7 +106,9 @@ def approve(as_json: bool, yes: bool, **options: Any) -> int:
     def lines() -> Iterator[str]:
         yield from text.problem_lines(approval.problems)
         if approval.decision:
-            yield text.line(f"signed: commit {approval.decision} with the plan")
+            yield text.line(
+                f"signed{' (self-approved)' * approval.self_approved}: commit {approval.decision} with the plan"
+            )
         yield text.verdict(approval.problems, f"{options['plan']} is {'approved' if approval.pin else 'unchanged'}")
 
     return finish(approval.to_json, lines, as_json)

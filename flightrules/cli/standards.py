@@ -16,7 +16,7 @@ from flightrules.cli.common import (
 from flightrules.model.records import STAGES
 
 
-@click.group(cls=LazyGroup, lazy={})
+@click.group(cls=LazyGroup, lazy={"waive": "decide:waive", "attest": "decide:attest", "decisions": "decide:decisions"})
 def standards() -> None:
     """Lint, read, write and decide on a pack's RFCs and rules.
 

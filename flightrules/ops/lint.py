@@ -12,7 +12,7 @@ from flightrules.ops.comparison import Comparison
 from flightrules.ops.repair import as_last_readable
 from flightrules.ops.workspace import StrPath, Workspace, broken_base, no_pack
 from flightrules.pack.corpus import MAX_FILE_BYTES
-from flightrules.pack.loader import Loaded, as_external
+from flightrules.pack.loader import Loaded
 from flightrules.pack.locate import is_outside
 from flightrules.pack.ownership import PolicyFiles
 from flightrules.policy import lifecycle
@@ -104,7 +104,7 @@ def lint_change(comparison: Comparison, head: Loaded | None, head_tree: Tree) ->
     problems += [Problem("policy-conflict", f"git cannot merge this with {base}", path, fix=fix) for path in conflicts]
     landed = head
     if landing.after is not head_tree and not (head and is_outside(head.pack.dir)):
-        landed = workspace.load_from(landing.after) or _same_place(workspace, landing.after, head)
+        landed = workspace.load_moved(landing.after, head.pack.dir if head else old.dir)
         problems += _only_once_merged(head, landed, conflicts, base)
     changes: list[Difference] = []
     if landed is None or landed.complete:
@@ -116,14 +116,6 @@ def lint_change(comparison: Comparison, head: Loaded | None, head_tree: Tree) ->
         changes = [*_explained(changes, old, new, unread), *_file_differences(landing, *sides)]
     pack = head.pack if head and head.valid else None
     return Linted(LintResult(in_order(problems), pack, base, tuple(changes)), landing, landed, old)
-
-
-def _same_place(workspace: Workspace, tree: Tree, head: Loaded | None) -> Loaded | None:
-    """The merged pack, where only a configuration that git ignores says where it is."""
-    if head is None or not tree.find([head.pack.path("pack.toml")]):
-        return None
-    loaded = workspace.loader.load(tree, head.pack.dir)
-    return as_external(loaded) if head.pack.external else loaded
 
 
 def _only_once_merged(

@@ -42,6 +42,7 @@ class Approval:
     problems: tuple[Problem, ...] = ()
     decision: str | None = None
     """The file that holds the signature, where the base requires one."""
+    self_approved: bool = False
 
     def to_json(self) -> Json:
         pin = self.pin or {}
@@ -162,7 +163,8 @@ def approve_plan(
     signer = Signer(workspace, governing, key)
     decision = signer.sign_approval(current.document | updates, now)
     current.write(updates)
-    return replace(approval, decision=signer.save(decision))
+    signer.save(decision)
+    return replace(approval, decision=decision.path, self_approved=decision.self_approved)
 
 
 def _settle(

@@ -59,8 +59,8 @@ def verify_plan(
     comparison.require_merge_base()
     workspace.check_named(base.commit)
     loaded = workspace.pack_at(base.commit)
-    name = workspace.name_of(current.name)
-    paths = judged_paths(comparison.change.edits, loaded.pack if loaded else Pack(), [name] if name else [])
+    name, judge = workspace.name_of(current.name), loaded.pack if loaded else Pack()
+    paths = [path for path in comparison.change.edits if path != name and not judge.is_paperwork(path)]
     problems = [*plan_problems(comparison, current, paths, now), *base.notes]
     if not paths:
         message = f"nothing but the plan differs from {base}, so all of its touch set was compared"
@@ -77,11 +77,6 @@ def _without_tracked_pack(plan: Plan, pin: Json | None, external: Governing | No
     message = "the pack is external, so its pin is advisory" + (", and it has changed" if differences else "")
     note = Problem("external-pin", message, plan.name, fix="commit the pack to enforce it", details=tuple(differences))
     return Verification((note.as_warning(),), digest=external.pack.digest, pin=pin)
-
-
-def judged_paths(changed: Collection[str], pack: Pack, plans: Collection[str]) -> list[str]:
-    """A plan and a decision are about the change; they are not part of it."""
-    return [path for path in changed if path not in plans and not pack.keeps("decisions", path)]
 
 
 def plan_problems(comparison: Comparison, plan: Plan, paths: Collection[str], at: str) -> list[Problem]:

@@ -7,7 +7,7 @@ from functools import cached_property
 from flightrules.model import clock
 from flightrules.model.problem import FlightRulesError, Problem, Refused, errors, in_order
 from flightrules.model.records import Pack
-from flightrules.model.tree import Tree, join
+from flightrules.model.tree import KIND_NAMES, Tree, ancestors, join
 from flightrules.pack.loader import Loaded, Loader, as_external
 from flightrules.pack.locate import CONFIG, Location, is_outside, locate
 from flightrules.repo.base import Base, find_base
@@ -108,6 +108,16 @@ class Workspace:
             return Loaded(Pack(dir=location.dir), location.problems, complete=False)
         loaded = self.loader.load(tree, location.dir)
         return loaded._replace(problems=in_order([*loaded.problems, *location.problems]))
+
+    def load_moved(self, tree: Tree, last_seen: str) -> Loaded | None:
+        """The pack of a tree, which is still at `last_seen` if only a configuration that git ignores names it."""
+        return self.load_from(tree) or self.load_from(tree, locate(tree, last_seen))
+
+    def require_plain_folder(self, folder: str) -> None:
+        """Before writing into a folder of the repository: a checkout must not be able to redirect that elsewhere."""
+        for path, entry in self.disk.find([folder, *ancestors(folder)]).items():
+            what = KIND_NAMES.get(entry.mode, "a file")
+            raise FlightRulesError(Problem("unwritable", f"this is {what}, not a folder", path, fix="make it a folder"))
 
     def pack_at(self, commit: str) -> Loaded | None:
         if commit not in self._packs:

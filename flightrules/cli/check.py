@@ -1,0 +1,100 @@
+"""`flightrules check`."""
+
+import json
+import os
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from flightrules.cli.common import (
+    at_option,
+    change_options,
+    echo,
+    pack_option,
+    progress_bar,
+    repo_option,
+    task_class_option,
+)
+
+if TYPE_CHECKING:
+    from flightrules.evaluate.results import CheckResult
+
+_FORMATS = ("text", "json", "github", "sarif", "gitlab")
+_FILE_FORMATS = ("text", "json", "markdown", "sarif", "gitlab")
+
+
+def _parse_reports(_context: click.Context, _parameter: click.Parameter, values: tuple[str, ...]) -> list[list[str]]:
+    reports = [value.split("=", 1) for value in values]
+    for report in reports:
+        if len(report) != 2 or report[0] not in _FILE_FORMATS or not report[1]:
+            raise click.BadParameter(f"write FORMAT=FILE, where FORMAT is one of {', '.join(_FILE_FORMATS)}")
+    return reports
+
+
+@click.command()
+@change_options
+@click.option("--preview", is_flag=True, help="Also try the working tree's draft and new rules, as advice.")
+@task_class_option
+@at_option
+@pack_option
+@repo_option
+@click.option(
+    "--format",
+    "style",
+    type=click.Choice(_FORMATS),
+    default="text",
+    help="What to print. `github` is text with annotations, and writes the step summary.",
+)
+@click.option(
+    "--report",
+    "reports",
+    metavar="FORMAT=FILE",
+    multiple=True,
+    callback=_parse_reports,
+    help=f"Also write a report: {', '.join(_FILE_FORMATS)}. Repeatable.",
+)
+def check(style: str, reports: list[list[str]], **options: Any) -> int:
+    """Judge a change by the base's rules: the one command for CI.
+
+    \b
+    Examples:
+      flightrules check
+      flightrules check --staged
+      flightrules check --all --against HEAD
+      flightrules check --format github --report sarif=flightrules.sarif
+    """
+    from flightrules.ops.check import check
+    from flightrules.repo.files import write_atomically
+    from flightrules.report.check import check_lines
+
+    with progress_bar() as progress:
+        result = check(**options, progress=progress)
+    for report_style, file in reports:
+        write_atomically(file, _render(result, report_style).encode())
+    if style in ("text", "github"):
+        echo(check_lines(result))
+    else:
+        click.echo(_render(result, style), nl=False)
+    if style == "github":
+        from flightrules.report.ci import github_annotations
+
+        echo(github_annotations(result))
+        if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+            with open(summary, "ab") as step_summary:
+                step_summary.write(_render(result, "markdown").encode())
+    return 0 if result.ok else 1
+
+
+def _render(result: "CheckResult", style: str) -> str:
+    if style == "json":
+        return json.dumps(result.to_json(), indent=2) + "\n"
+
+    from flightrules.report import ci
+    from flightrules.report.check import check_lines
+    from flightrules.report.text import plain
+
+    if style == "text":
+        return plain(check_lines(result)) + "\n"
+    if style == "markdown":
+        return ci.github_summary(result)
+    return json.dumps(ci.sarif(result) if style == "sarif" else ci.gitlab_code_quality(result), indent=2) + "\n"

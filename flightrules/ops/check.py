@@ -1,0 +1,224 @@
+"""`check`: judge a change by the base's rules."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+
+from flightrules.evaluate.engine import evaluate
+from flightrules.evaluate.outcome import Outcome
+from flightrules.evaluate.results import CheckResult, Disposition, RuleResult
+from flightrules.evaluate.runner import Progress, Runner
+from flightrules.evaluate.subject import Subject
+from flightrules.model.problem import Problem, Refused, errors, in_order
+from flightrules.model.records import Pack, Rule
+from flightrules.model.scope import Scope
+from flightrules.model.tree import is_within
+from flightrules.ops.comparison import Comparison
+from flightrules.ops.floor import check_decisions, check_plans
+from flightrules.ops.hearing import Hearing, as_its_own_base, options_text
+from flightrules.ops.lint import Linted, lint_change
+from flightrules.ops.packs import left_out_by_class
+from flightrules.ops.plan_file import Plan
+from flightrules.ops.workspace import StrPath, Workspace, broken_base, moment
+from flightrules.pack.loader import Loaded
+from flightrules.pack.ownership import PolicyFiles
+from flightrules.policy.resolve import Selection
+
+
+def check(
+    repo: StrPath | None = None,
+    *,
+    pack: StrPath | None = None,
+    against: str | None = None,
+    plan: StrPath | None = None,
+    staged: bool = False,
+    merge: bool = False,
+    all_files: bool = False,
+    preview: bool = False,
+    task_class: str | None = None,
+    at: str | None = None,
+    progress: Progress | None = None,
+) -> CheckResult:
+    """Judge the working tree, or the index, by the base's policy. The checkout and the index are left as they are."""
+    workspace, now = Workspace(repo, pack), moment(at)
+    named = None if plan is None else Plan.read(plan)
+    base = workspace.base(against)
+    comparison = Comparison(workspace, base, staged=staged)
+    comparison.require_merge_base()
+    workspace.check_named(base.commit)
+    at_base = workspace.pack_at(base.commit)
+    head = _head(comparison, at_base)
+    linted = lint_change(comparison, head, comparison.change.after)
+    governing = at_base or (head if head and head.valid and head.pack.external else None)
+    shared: dict[str, object] = {
+        "pack": pack,
+        "against": against,
+        "plan": plan,
+        "staged": staged,
+        "merge": merge,
+        "all": all_files,
+    }
+    result = CheckResult(
+        (*base.notes, *([] if all_files else comparison.nothing_compared())),
+        base,
+        now,
+        governing.pack if governing and governing.valid else None,
+        changes=linted.result.changes if not (head and head.pack.external) else (),
+        audit=all_files,
+        command=f"flightrules check{options_text(shared | {'preview': preview, 'task-class': task_class})}",
+        decision_options=options_text(shared),
+    )
+    with Runner(workspace.repository, progress) as runner:
+        judge = _readable(governing, linted.old)
+        hearing = Hearing(comparison, judge, runner, now, workspace.name_of(plan) if plan else None, merge, all_files)
+        try:
+            return _hear(hearing, result, linted, governing, named, [task_class] if task_class else [], preview)
+        except Refused as refusal:
+            found = [problem for problem in linted.result.problems if problem.code != "base-broken"]
+            return replace(result, problems=in_order([*result.problems, *found, *refusal.problems]))
+
+
+def _head(comparison: Comparison, at_base: Loaded | None) -> Loaded | None:
+    """The change's own pack."""
+    workspace, change = comparison.workspace, comparison.change
+    if at_base is None:
+        on_disk = workspace.working
+        return (
+            on_disk
+            if on_disk is None or on_disk.pack.external
+            else workspace.load_moved(change.after, on_disk.pack.dir)
+        )
+    if at_base.valid:
+        policy = PolicyFiles(at_base.pack)
+        if not any(policy.could_alter_loading(path) for path in (*change.edits, *comparison.fork.upstream)):
+            return at_base
+    return workspace.load_moved(change.after, at_base.pack.dir)
+
+
+def _readable(governing: Loaded | None, last_readable: Pack) -> Pack:
+    """The pack that judges: of a broken base, the rules that are sound."""
+    if governing is None or governing.valid:
+        return governing.pack if governing else Pack(dir="standards")
+    pack, unsound = governing.pack, {problem.id for problem in governing.problems}
+    rules = {n: r for n, r in pack.rules.items() if n not in unsound and (r.gate is None or r.gate in pack.gates)}
+    return replace(pack, rules=rules, root=pack.root or last_readable.root)
+
+
+def _hear(
+    hearing: Hearing,
+    result: CheckResult,
+    linted: Linted,
+    governing: Loaded | None,
+    named: Plan | None,
+    task_classes: list[str],
+    preview: bool,
+) -> CheckResult:
+    landed = linted.landed.pack if linted.landed and linted.landed.valid else None
+    policy_only = _is_policy_only(hearing.change.edits, linted.old, landed)
+    if governing and not governing.valid:
+        if not policy_only or hearing.audit:
+            raise Refused(broken_base(result.base, governing))
+        # No plan can be approved against a base that does not load.
+        hearing = replace(
+            hearing, pack=replace(hearing.pack, settings=hearing.pack.settings._replace(require_plan=False))
+        )
+    plans = check_plans(hearing, named)
+    floor = {
+        "flightrules:lint": list(linted.result.problems),
+        "flightrules:plan": plans.problems,
+        "flightrules:decisions": check_decisions(hearing, landed),
+        "flightrules:scenarios": None,
+    }
+    task_classes = [*task_classes, *plans.task_classes]
+    selected = [found for found in hearing.select(hearing.pack, task_classes) if found.left_out_by != "status"]
+    advisers = list(_unnamed_gates(hearing))
+    subject = replace(hearing.subject, policy_only=policy_only and not hearing.audit)
+    outcomes = evaluate([found.rule for found in (*selected, *advisers) if not found.left_out_by], subject)
+    rules = [_settle(hearing, subject, found, outcomes.get(found.rule.id)) for found in selected]
+    gates = [_settle(hearing, subject, found, outcomes[found.rule.id]) for found in advisers]
+    # What follows runs commands that the change itself declares, so it waits until the base's have answered.
+    if landed and linted.landing.edits and not landed.external:
+        from flightrules.ops.scenarios import floor_problems
+
+        tree = linted.landing.after
+        floor["flightrules:scenarios"] = floor_problems(
+            hearing.comparison, linted.old, landed, tree, hearing.runner, hearing.at
+        )
+    if preview and landed:
+        rules = sorted([*rules, *_previewed(hearing, landed, task_classes)], key=lambda found: found.rule.id)
+    problems = [*result.problems, *(problem for found in floor.values() for problem in found or ())]
+    problems += [*left_out_by_class(selected), *(found.problem() for found in rules if found.blocking)]
+    if governing is None:
+        message = f"{result.base} has no pack, so no rule governs this change"
+        problems.append(Problem("no-pack", message, fix="see what the new rules would say with --preview").as_warning())
+    return replace(
+        result,
+        problems=in_order(problems),
+        rules=tuple(rules),
+        gates=tuple(gates),
+        floor=tuple((name, _floor_disposition(found)) for name, found in floor.items()),
+        paths=tuple(hearing.change.edits),
+        approvals=tuple(plans.approvals),
+    )
+
+
+def _floor_disposition(problems: Sequence[Problem] | None) -> Disposition:
+    return "not-applicable" if problems is None else "failed" if errors(problems) else "passed"
+
+
+def _is_policy_only(paths: Collection[str], old: Pack, new: Pack | None) -> bool:
+    """The base says what policy is. The change's own pack is heard only about files inside the base pack's folder."""
+    before, after = PolicyFiles(old), PolicyFiles(new or old)
+    trusted = bool(old.dir) or old.root is None
+    return bool(paths) and all(
+        path in before or (trusted and is_within(path, old.dir) and path in after) for path in paths
+    )
+
+
+def _unnamed_gates(hearing: Hearing) -> Iterator[Selection]:
+    """A gate that no rule names runs by its own `whenPaths`, as if for an advisory rule."""
+    pack = hearing.pack
+    named = {rule.checker for rule in pack.rules.values()}
+    for gate in pack.gates.values():
+        name, scope = f"gate:{gate.name}", Scope(gate.when_paths)
+        if name not in named and (hearing.subject.changed(scope) or hearing.subject.examined([scope])):
+            rule = Rule(
+                name, 1, "", "should", "active", f"`{gate.command}` passes.", (), (), gate.when_paths, checker=name
+            )
+            yield Selection(rule, "approved", None)
+
+
+def _settle(hearing: Hearing, subject: Subject, selection: Selection, outcome: Outcome | None) -> RuleResult:
+    rule, status = selection.rule, selection.status
+    if outcome is None:
+        return RuleResult(rule, status, "not-applicable", reason=selection.reason)
+    if not outcome.error and not outcome.violated:
+        return RuleResult(rule, status, "passed", outcome=outcome)
+    decisions, notes = hearing.decisions.cover(rule, outcome, subject)
+    if decisions:
+        attested = any(found.decision and found.decision.kind == "attestation" for found in decisions)
+        return RuleResult(rule, status, "passed" if attested else "waived", outcome=outcome, decisions=decisions)
+    blocking = status == "enforced" and rule.level == "must"
+    if blocking and outcome.broken_at_base:
+        blocking = False
+        notes.append("it fails on the base too, and this change touches only policy, so it does not block")
+    disposition: Disposition = "not-evaluated" if outcome.error else "failed" if blocking else "advisory"
+    return RuleResult(rule, status, disposition, blocking, outcome, outcome.error or outcome.failure or "", notes=notes)
+
+
+def _previewed(hearing: Hearing, landed: Pack, task_classes: Sequence[str]) -> Iterator[RuleResult]:
+    """The change's own draft and new rules, as advice."""
+    from flightrules.ops.scenarios import with_base_secrets
+
+    base = hearing.pack
+    rules = {
+        name: rule
+        for name, rule in landed.rules.items()
+        if landed.status(rule) != "retired" and (name not in base.rules or base.status(base.rules[name]) == "draft")
+    }
+    pack = with_base_secrets(landed, base)
+    selected = list(hearing.select(replace(pack.with_drafts_approved(), rules=rules), task_classes))
+    subject = as_its_own_base(hearing.subject, pack)
+    outcomes = evaluate([found.rule for found in selected if not found.left_out_by], subject)
+    for found in selected:
+        settled = _settle(hearing, subject, found._replace(status="approved"), outcomes.get(found.rule.id))
+        yield settled._replace(status=landed.status(found.rule), preview=True)

@@ -1,0 +1,153 @@
+"""`standards waive`, `standards attest` and `standards decisions`."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from typing import Literal
+
+from flightrules.evaluate.change_text import FileChange, file_changes
+from flightrules.evaluate.decision import Decision, binds_findings, bound_findings, rule_hash
+from flightrules.evaluate.decisions import Decisions, Standing, bound_hunks, read_decisions
+from flightrules.evaluate.engine import evaluate
+from flightrules.evaluate.outcome import Outcome
+from flightrules.evaluate.runner import Progress, Runner
+from flightrules.model import clock
+from flightrules.model.problem import FlightRulesError, Json, Problem, Refused, envelope
+from flightrules.model.records import Pack, Rule
+from flightrules.model.text import nearest
+from flightrules.ops.comparison import Comparison
+from flightrules.ops.hearing import Hearing
+from flightrules.ops.signing import Signer
+from flightrules.ops.workspace import Governing, StrPath, Workspace, moment, no_pack
+
+_USUAL_WAIVER_DAYS = 30
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """A waiver or an attestation, and exactly what it binds."""
+
+    decision: Decision
+    rule: Rule
+    outcome: Outcome
+    changes: Sequence[FileChange]
+    """The hunks that it binds, where it does not bind findings."""
+    written: Standing | None = None
+    """None until it is signed and written."""
+
+    def to_json(self) -> Json:
+        return envelope((), decision=self.written and self.written.to_json())
+
+
+def decide(
+    kind: Literal["waiver", "attestation"],
+    repo: StrPath | None = None,
+    *,
+    rule: str,
+    reason: str,
+    expires: str | None = None,
+    key: StrPath | None = None,
+    pack: StrPath | None = None,
+    against: str | None = None,
+    plan: StrPath | None = None,
+    staged: bool = False,
+    merge: bool = False,
+    all_files: bool = False,
+    at: str | None = None,
+    review: Callable[[Ruling], None] | None = None,
+    progress: Progress | None = None,
+) -> Ruling:
+    """Sign a decision on the present change. `review` is shown it first, and may raise to stop it."""
+    if not reason.strip():
+        raise FlightRulesError(Problem("usage", "--reason is blank", fix="say why, for whoever reads this later"))
+    workspace, now = Workspace(repo, pack), moment(at)
+    governing = _governing(workspace, against)
+    subject_rule = _decidable(kind, governing.pack, rule)
+    expiry = _expiry(expires, now, governing.pack.settings.max_waiver_days if kind == "waiver" else None)
+    signer = Signer(workspace, governing, key)
+    comparison = Comparison(workspace, governing.base or workspace.base(against), staged=staged)
+    comparison.require_merge_base()
+    content: Json = {"kind": kind, "rule": rule, "revision": subject_rule.revision, "ruleHash": rule_hash(subject_rule)}
+    content |= {"reason": reason.strip()} | ({"expires": expiry} if expiry else {})
+    with Runner(workspace.repository, progress) as runner:
+        hearing = Hearing(
+            comparison, governing.pack, runner, now, workspace.name_of(plan) if plan else None, merge, all_files
+        )
+        ruling = _bind(hearing, subject_rule, content)
+    if review:
+        review(ruling)
+    signed = signer.sign(ruling.decision.content, now)
+    signer.save(signed)
+    return replace(ruling, written=signed)
+
+
+def _governing(workspace: Workspace, against: str | None) -> Governing:
+    if (governing := workspace.governing(against)) is None:
+        raise no_pack()
+    return governing
+
+
+def _decidable(kind: str, pack: Pack, name: str) -> Rule:
+    if (rule := pack.rules.get(name)) is None:
+        close = nearest(name, pack.rules)
+        fix = f"did you mean {close}?" if close else "list the rules with `flightrules standards manifest`"
+        raise FlightRulesError(Problem("unknown-rule", f"the base has no rule {name}", id=name, fix=fix))
+    if kind == "waiver" and not rule.waivable:
+        fix = "mend the change, or first land a revision of the rule with `waivable: true`"
+        raise Refused(Problem("not-waivable", f"{name} is not waivable", id=name, fix=fix))
+    if kind == "attestation" and rule.checker != "manual-attestation":
+        message = f"{name} is checked by {rule.checker}, not by attestation"
+        raise Refused(Problem("not-attestable", message, id=name, fix="mend the change, or waive the rule"))
+    return rule
+
+
+def _expiry(text: str | None, now: str, most_days: int | None) -> str | None:
+    """`most_days` is None for an attestation, which need not expire."""
+
+    def after(days: int) -> str:
+        return clock.instant(datetime.fromisoformat(now) + timedelta(days=days))
+
+    if text is None:
+        return after(min(_USUAL_WAIVER_DAYS, most_days)) if most_days else None
+    try:
+        expiry = after(int(text[:-1])) if re.fullmatch(r"[0-9]{1,5}d", text) else clock.parse_instant(text)
+    except (ValueError, OverflowError) as error:
+        raise FlightRulesError(Problem("usage", f"--expires: {error}", fix="give a date, or days as in 30d")) from None
+    if expiry <= now:
+        raise Refused(Problem("bad-expiry", f"{expiry} has already passed", fix="give a later date"))
+    if most_days and expiry > after(most_days):
+        message = f"the base allows a waiver to last {most_days} days at most"
+        raise Refused(Problem("bad-expiry", message, fix=f"pass --expires {most_days}d, or an earlier date"))
+    return expiry
+
+
+def _bind(hearing: Hearing, rule: Rule, content: Json) -> Ruling:
+    def nothing(why: str) -> Refused:
+        return Refused(Problem("nothing-to-decide", f"there is nothing to decide on {rule.id}: {why}", id=rule.id))
+
+    (selection,) = hearing.select(replace(hearing.pack, rules={rule.id: rule}), rule.task_classes)
+    if selection.left_out_by:
+        raise nothing(selection.reason)
+    subject = hearing.subject
+    outcome = evaluate([rule], subject)[rule.id]
+    if not outcome.error and not outcome.violated:
+        raise nothing("the change does not break it")
+    if binds_findings(rule, outcome):
+        return Ruling(Decision(content | {"findings": bound_findings(outcome)}), rule, outcome, ())
+    if not (hunks := bound_hunks(rule, subject)):
+        raise nothing("the change edits nothing in its scope")
+    changes = sorted(file_changes(subject, subject.changed(rule.scope), context=0), key=lambda change: change.path)
+    return Ruling(Decision(content | {"hunks": hunks}), rule, outcome, changes)
+
+
+def list_decisions(
+    repo: StrPath | None = None, *, pack: StrPath | None = None, against: str | None = None, at: str | None = None
+) -> list[Standing]:
+    """Every decision in the working tree, and whether it counts under the base's rules and approvers."""
+    workspace, now = Workspace(repo, pack), moment(at)
+    governing = _governing(workspace, against)
+    files = read_decisions(workspace.disk, governing.pack) if governing.tree else {}
+    decisions = Decisions(governing.pack, governing.tree or workspace.disk, files, now)
+    with Runner(workspace.repository) as runner:
+        return list(runner.each("decision", decisions.standing, {path: path for path in files}).values())

@@ -1,0 +1,120 @@
+"""The checks that every change gets, whatever the pack says, for its plans and its decisions."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import NamedTuple
+
+from flightrules.evaluate.decision import Decision
+from flightrules.evaluate.decisions import Decisions, Standing, read_decisions
+from flightrules.evaluate.engine import evaluate
+from flightrules.model.problem import FlightRulesError, Problem
+from flightrules.model.records import Pack
+from flightrules.model.text import content_hash, some
+from flightrules.model.tree import read_files
+from flightrules.ops.hearing import Hearing
+from flightrules.ops.plan_file import MAX_PLAN_BYTES, Plan
+
+
+class Plans(NamedTuple):
+    problems: list[Problem] | None
+    """None if there is no plan, and none is required."""
+    task_classes: list[str]
+    approvals: list[Standing]
+
+
+def check_plans(hearing: Hearing, named: Plan | None) -> Plans:
+    """Verify the plan that was named, and those that the change adds or edits in the pack's plans/."""
+    change = hearing.whole_change
+    paths = [path for path in change.news(change.edits) if hearing.pack.keeps("plans", path) and path != hearing.plan]
+    required = hearing.pack.settings.require_plan and not hearing.pack.external and bool(hearing.change.edits)
+    if not (named or paths or required):
+        return Plans(None, [], [])
+
+    from flightrules.ops.verify import plan_problems
+
+    contents = {blob.path: blob.data for blob in read_files(change.after, paths, MAX_PLAN_BYTES)} if paths else {}
+    problems: list[Problem] = []
+    result = Plans(problems, [], [])
+    plans = [named] if named else []
+    for path in paths:
+        try:
+            plans.append(Plan.parse(path, contents.get(path, b"")))
+        except FlightRulesError as error:
+            problems += error.problems
+    for plan in plans:
+        try:
+            result.task_classes.extend(plan.inputs().classes)
+            problems += plan_problems(hearing.comparison, plan, hearing.change.edits, hearing.at)
+        except FlightRulesError as error:
+            problems += error.problems
+        approvals = [found for found in hearing.decisions.about(content_hash(plan.document)) if found.state == "valid"]
+        # Touching a plan that has landed must not lend its old approval to another change.
+        landed = {} if plan is named or not approvals else read_decisions(change.before, hearing.pack)
+        result.approvals.extend(found for found in approvals if found.decision not in landed.values())
+    if required and not result.approvals:
+        fix = f"flightrules plan approve {plans[0].name if plans else hearing.pack.path('plans/NAME.json')}"
+        cause = "no plan has a valid, signed approval" if plans else "this change has none"
+        problems.append(Problem("plan-required", f"the base requires an approved plan, and {cause}", fix=fix))
+    # With several plans, a rule is outside the envelope only if it is outside every one of them.
+    escapes = Counter(problem.id for problem in problems if problem.code == "envelope-escaped")
+    kept = [problem for problem in problems if problem.code != "envelope-escaped" or escapes[problem.id] == len(plans)]
+    return result._replace(problems=kept)
+
+
+def check_decisions(hearing: Hearing, landed: Pack | None) -> list[Problem] | None:
+    """None if the change touches no decision. `landed` is the change's pack, which may have moved."""
+    change, pack, decisions = hearing.whole_change, hearing.pack, hearing.decisions
+    moved = landed if landed and landed.dir != pack.dir else None
+    if not any((moved or pack).keeps("decisions", path) or pack.keeps("decisions", path) for path in change.edits):
+        return None
+    if moved:
+        decisions = Decisions(pack, hearing.comparison.fork.base, read_decisions(change.after, moved), hearing.at)
+    earlier = read_decisions(change.before, pack)
+    problems = []
+    for path, decision in decisions.files.items():
+        if path in change.edits and not (isinstance(decision, Decision) and decision in earlier.values()):
+            problems += _unless_it_counts(decisions.standing(path))
+    for path, decision in earlier.items():
+        if path in change.edits and isinstance(decision, Decision) and decision not in decisions.files.values():
+            problems += _unless_findings_are_gone(hearing, decisions, path, decision)
+    return problems
+
+
+def _unless_it_counts(standing: Standing) -> list[Problem]:
+    if standing.state == "valid":
+        return []
+    message, fix = f"this decision does not count: {standing.why}", "remove it, and have an approver decide again"
+    problem = Problem(
+        "decision-invalid", message, standing.path, id=standing.decision.rule if standing.decision else None, fix=fix
+    )
+    return [problem if standing.state == "invalid" else problem._replace(code="decision-stale").as_warning()]
+
+
+def _unless_findings_are_gone(hearing: Hearing, decisions: Decisions, path: str, waiver: Decision) -> list[Problem]:
+    """Without its file, a waiver would never expire, and its findings would be old for good."""
+    rule, waived = hearing.pack.rules.get(waiver.rule or ""), waiver.allowance
+    if rule is None or not waived or not rule.mechanical or hearing.pack.status(rule) == "retired":
+        return []
+    subject = hearing.subject
+    names = {file for file, _, _ in waived}
+    renamed = {new: old for new in subject.change.news(subject.change.edits) if (old := subject.origin(new)) in names}
+    audit = replace(subject, audited=subject.change.after.find(names | renamed.keys()))
+    outcome = evaluate([rule], audit)[rule.id]
+    renewed = {
+        identity
+        for found in decisions.about(rule.id)
+        if found.state == "valid" and found.decision
+        for identity in found.decision.allowance
+    }
+    remaining = [
+        finding.place
+        for finding in outcome.findings
+        if (renamed.get(finding.path, finding.path), finding.code, finding.mark) in waived
+        and finding.identity not in renewed
+    ]
+    if not remaining and not outcome.error:
+        return []
+    message = (
+        f"the change removes this waiver of {rule.id}, but its findings remain: {some(remaining) or outcome.error}"
+    )
+    return [Problem("waiver-removed", message, path, id=rule.id, fix="mend the findings, or keep the waiver")]

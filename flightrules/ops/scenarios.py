@@ -1,0 +1,93 @@
+"""`pack test`, and the part of the floor that holds a change to the base's scenarios."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from flightrules.evaluate.runner import Progress, Runner
+from flightrules.model.problem import FlightRulesError, Problem, Refused, in_order
+from flightrules.model.records import Pack
+from flightrules.model.tree import Tree
+from flightrules.ops.comparison import Comparison
+from flightrules.ops.workspace import StrPath, Workspace, moment
+from flightrules.pack.locate import is_outside
+from flightrules.repo.files import write_atomically
+from flightrules.scenarios import ledger
+from flightrules.scenarios.collect import collect, testable
+from flightrules.scenarios.play import Played, play
+from flightrules.scenarios.results import ScenarioResults
+
+
+def run_scenarios(
+    repo: StrPath | None = None,
+    *,
+    pack: StrPath | None = None,
+    adopt: bool = False,
+    progress: Progress | None = None,
+) -> ScenarioResults:
+    """Play the working tree's scenarios and hold them to its ledger. With `adopt`, bring the ledger up to date."""
+    workspace = Workspace(repo, pack)
+    loaded = workspace.require_working().require()
+    played, problems = play_working(workspace, loaded, progress)
+    rows = ledger.read_ledger(loaded, workspace.disk)
+    written = False
+    if adopt and not problems:
+        fresh, problems = ledger.adopted(loaded, rows, played)
+        if written := fresh != rows:
+            write_atomically(workspace.on_disk(loaded.path(ledger.LEDGER)), ledger.render(fresh))
+    elif not problems:
+        problems += ledger.mismatches(loaded, rows, played)
+    if not played and not problems:
+        fix = "add a block fenced as ```bad path=FILE to a rule that has a gate or a pattern"
+        problems.append(Problem("no-scenarios", "the pack has no scenario, so nothing was proved", fix=fix))
+    proven = {result.scenario.rule for result in played if result.verdict == "REFUSED"}
+    unproven = tuple(name for name in testable(loaded) if name not in proven)
+    return ScenarioResults(in_order([*problems, *_exploits(played)]), loaded, tuple(played), unproven, written)
+
+
+def play_working(
+    workspace: Workspace, pack: Pack, progress: Progress | None = None, only: Collection[str] | None = None
+) -> tuple[list[Played], list[Problem]]:
+    """Play the scenarios on disk, of every rule or `only` of some."""
+    if is_outside(pack.dir):
+        fix = "run this in the repository that holds the pack"
+        raise FlightRulesError(Problem("usage", f"the pack at {pack.dir} is outside this repository", fix=fix))
+    scenarios, problems = collect(pack, workspace.disk)
+    scenarios = [scenario for scenario in scenarios if only is None or scenario.rule in only]
+    with Runner(workspace.repository, progress) as runner:
+        return play(pack, workspace.disk, workspace.repository.unignored, scenarios, runner, moment(None)), problems
+
+
+def _exploits(played: Sequence[Played]) -> Iterator[Problem]:
+    for result in (result for result in played if result.verdict == "EXPLOITED"):
+        scenario, output = result.scenario, tuple(result.output.splitlines())
+        message = f"EXPLOITED: the {scenario.kind} case of {scenario.rule}: {result.why}"
+        yield Problem("scenario-exploited", message, scenario.file, scenario.line, id=scenario.rule, details=output)
+
+
+def with_base_secrets(pack: Pack, base: Pack) -> Pack:
+    """A change's own pack, unable to read any variable, or ask any judge, that the base did not give it."""
+    gates = {
+        name: gate._replace(env=tuple(v for v in gate.env if name in base.gates and v in base.gates[name].env))
+        for name, gate in pack.gates.items()
+    }
+    return replace(pack, gates=gates, settings=base.settings)
+
+
+def floor_problems(
+    comparison: Comparison, old: Pack, new: Pack, tree: Tree, runner: Runner, at: str
+) -> list[Problem] | None:
+    """For a change to policy, whose result is `new` in `tree`. None if neither side has a scenario."""
+    base_rows: ledger.Ledger = {}
+    with suppress(Refused):  # A damaged ledger on the base has to be repairable.
+        base_rows = ledger.read_ledger(old, comparison.fork.base)
+    scenarios, problems = collect(new, tree)
+    try:
+        rows = ledger.read_ledger(new, tree)
+    except Refused as refusal:
+        return [*problems, *refusal.problems]
+    if not (scenarios or problems or rows or base_rows):
+        return None
+    played = play(with_base_secrets(new, old), tree, tree.entries, scenarios, runner, at)
+    problems += [*_exploits(played), *ledger.mismatches(new, rows, played)]
+    return problems + ledger.weakenings(old, base_rows, new, rows)

@@ -1,0 +1,134 @@
+"""The result of `check`, for a terminal: what blocks comes first."""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from flightrules.evaluate.decisions import Standing
+from flightrules.evaluate.outcome import Finding
+from flightrules.evaluate.results import RULE_CODES, CheckResult, RuleResult
+from flightrules.model.problem import errors
+from flightrules.model.text import count, shorten, some
+from flightrules.report.text import change_lines, line, more, problem_lines
+
+_MOST_FINDINGS = 10
+_MOST_ADVICE = 30
+
+
+def check_lines(result: CheckResult) -> Iterator[str]:
+    yield from _opening(result)
+    floor = [problem for problem in result.problems if problem.code not in RULE_CODES]
+    results = [*result.rules, *result.gates]
+    blocking = [found for found in results if found.blocking]
+    advice = [found for found in results if not found.blocking and _is_worth_a_word(found)]
+    paragraphs = [list(problem_lines(errors(floor)))]
+    paragraphs += [list(rule_report(found, result)) for found in (*blocking, *advice[:_MOST_ADVICE])]
+    paragraphs.append(more(len(advice) - _MOST_ADVICE, "rules with advice"))
+    paragraphs.append(list(change_lines(result.changes)) if result.changes else [])
+    paragraphs.append(list(problem_lines(problem for problem in floor if problem.severity == "warning")))
+    paragraphs.append([*_coverage(result), _verdict(result, blocking, len(errors(floor)))])
+    for paragraph in filter(None, paragraphs):
+        yield from ("", *paragraph)
+
+
+def _is_worth_a_word(found: RuleResult) -> bool:
+    guidance = found.rule.checker in (None, "none")
+    return (found.disposition not in ("passed", "not-applicable") and not guidance) or bool(found.decisions)
+
+
+def _opening(result: CheckResult) -> Iterator[str]:
+    if pack := result.pack:
+        sections = {"rule": pack.rules, "gate": pack.gates, "prompt": pack.prompts, "checklist": pack.checklists}
+        registered = [count(len(entries), noun) for noun, entries in sections.items() if entries or noun == "rule"]
+        registered += [count(len(pack.artefact_stores), "artefact store")] * bool(pack.artefact_stores)
+        source = "outside git, so advisory" if pack.external else f"sha256:{pack.digest[:12]}"
+        yield line("pack ", (pack.name, "bold"), f" registers {', '.join(registered)}", (f" ({source})", "dim"))
+    what = "the whole tree" if result.audit else count(len(result.paths), "changed file")
+    yield line(f"base {result.base}; judging {what}")
+
+
+def headline(found: RuleResult) -> str:
+    """One word for what became of a rule."""
+    if found.blocking:
+        return "BLOCKED"
+    return "attested" if found.disposition == "passed" else found.disposition.replace("-", " ")
+
+
+def finding_lines(findings: Sequence[Finding], most: int) -> Iterator[str]:
+    for finding in findings[:most]:
+        yield line(
+            "  ", (finding.place, "bold"), f": {finding.code} " if finding.code else ": ", shorten(finding.message, 300)
+        )
+        yield from [line(("      | ", "dim"), finding.text)] * bool(finding.text)
+    yield from more(len(findings) - most, "findings", "  ")
+
+
+def rule_report(found: RuleResult, result: CheckResult) -> Iterator[str]:
+    rule = found.rule
+    force = f"{'preview of ' * found.preview}{found.status} {rule.level.upper()}"
+    style = "red" if found.blocking else "cyan" if found.decisions else "yellow"
+    yield line((headline(found), style), " ", (rule.id, "bold"), (f" ({force})", "dim"), f" {rule.statement}")
+    if found.reason:
+        yield line(f"  {'not evaluated: ' * (found.disposition == 'not-evaluated')}{found.reason}")
+    if not found.decisions:
+        yield from (
+            line(("      | ", "dim"), shorten(text.expandtabs(4), 300)) for text in found.outcome.output.splitlines()
+        )
+    yield from finding_lines(found.findings, _MOST_FINDINGS)
+    yield from (line(f"  {decided_by(standing)}") for standing in found.decisions)
+    yield from (line(f"  {note}") for note in found.notes)
+    if found.blocking:
+        yield from (line((f"  {label}: ", "cyan"), command) for label, command in next_steps(found, result))
+
+
+def next_steps(found: RuleResult, result: CheckResult) -> Iterator[tuple[str, str]]:
+    arguments = f"--rule {shlex.quote(found.rule.id)} --reason 'WHY'"
+    if found.rule.checker == "manual-attestation":
+        yield "an approver can attest", f"flightrules standards attest {arguments}{result.decision_options}"
+    else:
+        yield "mend it, then run", result.command
+    if found.rule.waivable:
+        days = min(30, result.pack.settings.max_waiver_days if result.pack else 30)
+        yield (
+            "or an approver can waive",
+            f"flightrules standards waive {arguments} --expires {days}d{result.decision_options}",
+        )
+
+
+def decided_by(standing: Standing) -> str:
+    content = standing.decision.content if standing.decision else {}
+    who = f"by {standing.signer}" if standing.signer else "unsigned"
+    until = f" until {content['expires']}" if "expires" in content else ""
+    reason = f": {shorten(content['reason'], 300)}" if "reason" in content else ""
+    return f"{content.get('kind')} {who}{' (self-approved)' * standing.self_approved}{until}{reason}"
+
+
+def _coverage(result: CheckResult) -> Iterator[str]:
+    ran = [f"{name.partition(':')[2]} {state}" for name, state in result.floor if state != "not-applicable"]
+    yield from [line(f"floor: {', '.join(ran)}")] * bool(ran)
+    yield from (line(f"plan: {decided_by(approval)}") for approval in result.approvals)
+    results = [*result.rules, *result.gates]
+    if passed := [found.rule.id for found in results if found.disposition == "passed"]:
+        yield line(("passed", "green"), f": {some(passed, 12)}")
+    guidance = [f.rule.id for f in results if f.disposition == "not-evaluated" and not _is_worth_a_word(f)]
+    if guidance:
+        yield line(f"not evaluated, being guidance with no checker: {some(guidance, 12)}")
+    if old := [f"{found.rule.id} ({found.old_findings:,})" for found in results if found.old_findings]:
+        yield line(f"old findings, which do not block: {some(old, 12)}")
+    if skipped := sorted({path for found in results for path in found.outcome.skipped}):
+        yield line(f"not searched, having no text: {some(skipped)}")
+
+
+def tally(result: CheckResult) -> str:
+    numbers: Counter[str] = Counter(found.disposition for found in result.rules)
+    order = ("failed", "not-evaluated", "waived", "advisory", "passed", "not-applicable")
+    return ", ".join(f"{numbers[name]:,} {name.replace('-', ' ')}" for name in order if name in numbers) or "no rules"
+
+
+def _verdict(result: CheckResult, blocking: Sequence[RuleResult], floor_errors: int) -> str:
+    if not result.ok:
+        causes = [found.rule.id for found in blocking] + [count(floor_errors, "error")] * bool(floor_errors)
+        return line(("refused", "red"), f" for {some(causes)}", f" ({tally(result)})" * bool(result.rules))
+    if any(problem.code == "nothing-compared" for problem in result.problems):
+        return line(("nothing to compare", "yellow"), ": no rule was evaluated")
+    return line(("ok", "green"), f": {tally(result)}")

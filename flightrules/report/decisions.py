@@ -1,0 +1,43 @@
+"""Decisions as text: what one would bind, and where they all stand."""
+
+from collections.abc import Iterator, Sequence
+
+from flightrules.evaluate.change_text import FileChange
+from flightrules.evaluate.decision import Decision
+from flightrules.evaluate.decisions import Standing
+from flightrules.evaluate.outcome import Outcome
+from flightrules.model.records import Rule
+from flightrules.model.text import count
+from flightrules.report.check import decided_by, finding_lines
+from flightrules.report.text import line
+
+_STYLES = {"valid": "green", "expired": "yellow", "superseded": "yellow", "invalid": "red"}
+
+
+def binding_lines(decision: Decision, rule: Rule, outcome: Outcome, changes: Sequence[FileChange]) -> Iterator[str]:
+    """Everything that a signature would cover. Nothing is left out, however long."""
+    yield line((f"{decision.kind} of {rule.id} r{rule.revision}", "bold"), f": {rule.statement}")
+    yield line(f"reason: {decision.content['reason']}")
+    yield line(f"expires: {decision.expires or 'never'}")
+    findings = list(dict.fromkeys(outcome.findings))
+    if decision.kind == "waiver" and (cause := outcome.error or outcome.failure):
+        yield line(f"checker: {cause}")
+    if findings:
+        yield line((f"{'found' if changes else 'it binds'} {count(len(findings), 'finding')}:", "bold"))
+        yield from finding_lines(findings, len(findings))
+    if changes:
+        yield line((f"it binds the change to {count(len(changes), 'file')}:", "bold"))
+    for change in changes:
+        yield line("  ", (change.path, "bold"), "".join(f" ({fact})" for fact in change.facts))
+        for text in (text for hunk in change.hunks for text in hunk.lines):
+            yield line("    ", (text.decode().expandtabs(4), "green" if text.startswith(b"+") else "red"))
+
+
+def standing_lines(standings: Sequence[Standing]) -> Iterator[str]:
+    for found in standings:
+        subject = (found.decision.rule or "plan") if found.decision else "?"
+        yield line((f"{found.state:<11}", _STYLES[found.state]), (subject, "bold"), (f"  {found.path}", "dim"))
+        yield from [line(f"{'':<11}{decided_by(found)}")] * (found.decision is not None and found.state != "invalid")
+        yield from [line(f"{'':<11}{found.why}")] * bool(found.why)
+    valid = sum(found.state == "valid" for found in standings)
+    yield line(f"{count(len(standings), 'decision')}, {valid:,} valid")
