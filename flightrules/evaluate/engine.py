@@ -4,7 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from flightrules.evaluate.builtin import check_patterns, check_required_change
+from flightrules.evaluate.companions import check_required_change
 from flightrules.evaluate.outcome import Outcome
 from flightrules.evaluate.subject import Checker, Subject
 from flightrules.model.records import Rule
@@ -12,6 +12,12 @@ from flightrules.model.records import Rule
 CHECK_STAGES = ("implementation", "validation", "merge")
 ABOUT_A_CHANGE = ("require-change", "agent-judgement", "manual-attestation")
 """Checkers that have nothing to say about a file as it stands."""
+
+
+def _patterns(rules: Sequence[Rule], subject: Subject) -> Mapping[str, Outcome]:
+    from flightrules.evaluate.patterns import check_patterns
+
+    return check_patterns(rules, subject)
 
 
 def _gates(rules: Sequence[Rule], subject: Subject) -> Mapping[str, Outcome]:
@@ -34,8 +40,8 @@ def _unchecked(rules: Sequence[Rule], subject: Subject) -> Mapping[str, Outcome]
 
 # In the order that they run. Built-in checkers read the change before any of its code has had a chance to run.
 _CHECKERS: dict[str, Checker] = {
-    "forbid-pattern": check_patterns,
-    "require-pattern": check_patterns,
+    "forbid-pattern": _patterns,
+    "require-pattern": _patterns,
     "require-change": check_required_change,
     "gate": _gates,
     "agent-judgement": _judge,

@@ -33,7 +33,16 @@ def run_after(gate: Gate, subject: Subject, files: Sequence[str]) -> GateRun:
     # In place, a change's own attributes would decide which files git, and so `git grep`, takes for binary.
     sets_attributes = any(path.rpartition("/")[2] == ".gitattributes" for path in subject.change.edits)
     in_place = subject.on_disk and tree is subject.change.after and not sets_attributes
-    return _run(gate, subject, tree, files, in_place and not subject.runner.is_sparse)
+    run = _run(gate, subject, tree, files, in_place and not subject.runner.is_sparse)
+    if gate.name in subject.whole_tree_gates:
+        subject.runner.remember(gate.name, (subject.head_commit, run))
+    return run
+
+
+def earlier_run(gate: Gate, subject: Subject) -> GateRun | None:
+    """The run on the tree that this change starts from, if the last change that was judged ended there."""
+    commit, run = subject.runner.recall(gate.name) or (None, None)
+    return run if commit == subject.base_commit else None
 
 
 def run_before(gate: Gate, subject: Subject, files: Sequence[str]) -> GateRun:
@@ -82,7 +91,7 @@ def _run(gate: Gate, subject: Subject, tree: Tree, files: Sequence[str], in_plac
         result = GateRun(tree)
         for batch in _batches(files) if gate.pass_files else [[]]:
             finished = run_command(
-                gate.command,
+                subject.pack.command(gate),
                 batch,
                 cwd=root,
                 env=env,

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from flightrules.evaluate.content import MAX_SEARCHED_BYTES
-from flightrules.evaluate.gate_run import GateRun, run_after, run_before
+from flightrules.evaluate.gate_run import GateRun, earlier_run, run_after, run_before
 from flightrules.evaluate.novelty import sift
 from flightrules.evaluate.outcome import Finding, Outcome
 from flightrules.evaluate.outputs import SYNTAX_ERROR
@@ -47,6 +47,7 @@ def _check_gate(gate: Gate, rules: Sequence[Rule], subject: Subject) -> dict[str
     wanted = Scope(gate.when_paths)
     in_scope = subject.examined(rule.scope for rule in rules)
     files = [path for path in in_scope if subject.files[path].mode != SUBMODULE and wanted.matches(path)]
+    known_before = earlier_run(gate, subject)
     after = run_after(gate, subject, files)
     if after.error or (gate.output == "exit" and after.status):
         failure = None if after.error else f"gate `{gate.name}` failed with exit {after.status}"
@@ -56,7 +57,9 @@ def _check_gate(gate: Gate, rules: Sequence[Rule], subject: Subject) -> dict[str
     if not after.findings:
         return alike(Outcome())
     present = _attribute(gate, rules, subject, after)
-    before = run_before(gate, subject, _origins(subject, files)) if present and subject.audited is None else None
+    before = None
+    if present and subject.audited is None:
+        before = known_before or run_before(gate, subject, _origins(subject, files))
     outcomes = sift(subject, present, _attribute(gate, rules, subject, before) if before and not before.error else {})
     doubt = next(_doubts(gate, subject, outcomes, after, before), None)
     output = after.output if doubt and gate.output == "lines" else ""

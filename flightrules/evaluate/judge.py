@@ -17,7 +17,7 @@ from flightrules.evaluate.subject import Subject
 from flightrules.model.problem import FlightRulesError
 from flightrules.model.records import Rule
 from flightrules.model.text import content_hash, unix_lines
-from flightrules.repo.files import read_bytes, write_atomically
+from flightrules.repo.files import cache_path, read_bytes, write_atomically
 
 MAX_QUESTIONS = 200
 _RULES_A_QUESTION = 20
@@ -74,14 +74,9 @@ def _questions(rules: Sequence[Rule], changes: Sequence[FileChange], most_bytes:
             yield _Question(rules[start : start + _RULES_A_QUESTION], frozenset(paths), "\n".join(texts))
 
 
-def _cache_file(command: str, text: str) -> str:
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    return os.path.join(home, "flightrules", "verdicts", content_hash([command, text]))
-
-
 def _ask(question: _Question, subject: Subject) -> dict[str, Outcome]:
     started, text = time.monotonic(), prompt(question.rules, question.change)
-    cache = _cache_file(subject.pack.settings.judge or "", text)
+    cache = cache_path("verdicts", content_hash([subject.pack.settings.judge, text]))
 
     def outcomes(answer: str) -> dict[str, Outcome]:
         verdicts = read_verdicts(answer, question.rules, question.paths)

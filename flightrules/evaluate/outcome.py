@@ -1,6 +1,7 @@
 """What a checker answers."""
 
 import hashlib
+from functools import lru_cache
 from typing import NamedTuple
 
 from flightrules.model.problem import Json
@@ -10,6 +11,13 @@ MAX_FINDINGS = 100_000
 TOO_MANY = f"it has more than {MAX_FINDINGS:,} findings; narrow its pattern or scope"
 _LAYOUT = b" \t\f\v"
 _ONE_QUOTE = bytes.maketrans(b"'", b'"')
+
+
+@lru_cache(maxsize=4)
+def describe_line(line: bytes) -> tuple[str, str]:
+    """Its `text` and `mark`. The cache keeps a long line with many matches from being hashed for each."""
+    mark = hashlib.sha256(line.translate(_ONE_QUOTE, _LAYOUT)).hexdigest()[:32]
+    return shorten(line.strip()[:800].decode(errors="replace")), mark
 
 
 class Finding(NamedTuple):
@@ -25,8 +33,8 @@ class Finding(NamedTuple):
     """What identifies the line wherever it moves to: a hash of it, blind to spacing and quote style."""
 
     def on(self, source_line: bytes) -> "Finding":
-        mark = hashlib.sha256(source_line.translate(_ONE_QUOTE, _LAYOUT)).hexdigest()[:32]
-        return self._replace(text=shorten(source_line.strip()[:800].decode(errors="replace")), mark=mark)
+        text, mark = describe_line(source_line)
+        return self._replace(text=text, mark=mark)
 
     @property
     def identity(self) -> tuple[str, str, str]:

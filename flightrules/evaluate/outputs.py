@@ -16,7 +16,7 @@ SYNTAX_ERROR = "syntax-error"
 
 _LOCATION = re.compile(r":(\d{1,9})(?::\d+)?:")
 _LEADING_CODE = re.compile(
-    r"\s*(?:\[([^\]\s]+)\]|([A-Z]+\d+)\b|([a-z]+(?:-[a-z]+)+):|(?:error|warning)\[([^\]\s]+)\]):?\s*"
+    r"\s*(?:\[([^\]\s]+)\]|([A-Z]+\d+)\b|([a-z]+(?:-[a-z]+)+):|(?:error|warning|note|help)\[([^\]\s]+)\]):?\s*"
 )
 _TRAILING_CODE = re.compile(r"\s\[([\w./@-]+)\]$")
 _BINARY_MATCH = re.compile(r"Binary file (.+) matches|grep: (.+): binary file matches")

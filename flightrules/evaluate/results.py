@@ -91,6 +91,14 @@ class CheckResult:
     def ok(self) -> bool:
         return not errors(self.problems)
 
+    @property
+    def needs_only_a_person(self) -> bool:
+        """Whether all that refuses it is a missing attestation or approval, which no edit can supply."""
+        theirs = {found.rule.id for found in self.rules if found.rule.checker == "manual-attestation"}
+        return all(
+            p.code == "plan-required" or (p.code == "not-evaluated" and p.id in theirs) for p in errors(self.problems)
+        )
+
     def to_json(self) -> Json:
         return envelope(
             self.problems,

@@ -2,10 +2,10 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import IO, TYPE_CHECKING, TypeVar
+from typing import IO, TYPE_CHECKING, Any, TypeVar
 
 from flightrules.model.tree import Blob
 from flightrules.repo.repository import Repository
@@ -19,6 +19,7 @@ Result = TypeVar("Result")
 Progress = Callable[[str, int, int], None]
 """Called with what is being done, how many steps are finished, and how many there are."""
 
+_MOST_REMEMBERED = 2000
 _KEPT_VARIABLES = {"PATH", "HOME", "LANG", "LANGUAGE", "TMPDIR", "TMP", "TEMP", "CI", "VIRTUAL_ENV"}
 
 
@@ -28,8 +29,10 @@ def cleared_environment(passed: Sequence[str]) -> dict[str, str]:
 
 
 class Runner:
-    def __init__(self, repository: Repository, progress: Progress | None = None) -> None:
+    def __init__(self, repository: Repository, progress: Progress | None = None, *, remembers: bool = False) -> None:
+        """One that `remembers` is for judging many changes by the same rules, and keeps what checkers found lately."""
         self.repository, self.progress = repository, progress
+        self._memory: dict[Hashable, Any] | None = {} if remembers else None
         self.cancelled = threading.Event()
         self._pool: ScratchPool | None = None
         self._lock = threading.Lock()
@@ -53,6 +56,17 @@ class Runner:
     @cached_property
     def is_sparse(self) -> bool:
         return self.repository.git.text("config", "--type=bool", "core.sparseCheckout", ok=(0, 1)) == "true"
+
+    def recall(self, key: Hashable) -> Any:
+        return None if self._memory is None else self._memory.get(key)
+
+    def remember(self, key: Hashable, value: Result) -> Result:
+        if self._memory is not None:
+            with self._lock:
+                if len(self._memory) >= _MOST_REMEMBERED:
+                    self._memory = dict(list(self._memory.items())[_MOST_REMEMBERED // 2 :])
+                self._memory[key] = value
+        return value
 
     def each(self, title: str, work: Callable[[Item], Result], items: Mapping[str, Item]) -> dict[str, Result]:
         """Do named jobs in parallel. If this is interrupted, it returns only once none is running."""

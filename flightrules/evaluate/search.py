@@ -74,8 +74,3 @@ class PatternSet:
             elif len(indexes) > 1:
                 found += [patterns[index] for index in indexes if index < len(patterns)]
         return found
-
-
-@lru_cache(maxsize=4)
-def pattern_set(patterns: tuple[str, ...], by_line: bool) -> PatternSet:
-    return PatternSet(patterns, by_line=by_line)

@@ -11,7 +11,7 @@ from flightrules.evaluate.renames import find_renames
 from flightrules.model.records import Pack, Rule
 from flightrules.model.scope import Paths, Scope
 from flightrules.model.tree import SUBMODULE, Blob, Change, Entry, Tree
-from flightrules.pack.ownership import PolicyFiles
+from flightrules.pack.ownership import PolicyFiles, policy_files
 
 if TYPE_CHECKING:
     from flightrules.evaluate.runner import Runner
@@ -37,15 +37,21 @@ class Subject:
     lapsed: Mapping[str, Collection[tuple[str, str, str]]] = field(default_factory=dict)
     """For each rule, the identities of findings whose waiver has expired."""
     policy_only: bool = False
+    whole_tree_gates: Collection[str] = ()
+    """Gates whose answer depends on the tree alone, so that one commit's run serves as the next one's "before"."""
+    focus: str | None = None
+    """The one changed file to examine, where the others are not of interest."""
 
     @cached_property
     def policy(self) -> PolicyFiles:
-        return PolicyFiles(self.pack)
+        return policy_files(self.pack)
 
     @cached_property
     def files(self) -> Mapping[str, Entry]:
         """The files to examine, as they would be after the change."""
-        return self.change.news(self.change.edits) if self.audited is None else self.audited
+        if self.audited is not None:
+            return self.audited
+        return self.change.news(path for path in self.change.edits if self.focus in (None, path))
 
     @cached_property
     def _index(self) -> Paths:
@@ -77,31 +83,31 @@ class Subject:
         edit = self.change.edits.get(path)
         return path if edit is None or edit.old else self._renames.get(path)
 
+    def entries_after(self, paths: Iterable[str]) -> dict[str, Entry]:
+        """Of files to examine. A submodule has no content, so it is left out."""
+        files = self.files
+        return {path: files[path] for path in paths if path in files and files[path].mode != SUBMODULE}
+
+    def entries_before(self, paths: Iterable[str]) -> dict[str, Entry]:
+        """Of changed paths."""
+        return {path: entry for path, entry in self.change.olds(paths).items() if entry.mode != SUBMODULE}
+
     def read_after(self, paths: Iterable[str]) -> Iterator[Blob]:
-        return self._read(self.change.after, self.files, paths)
-
-    def read_before(self, paths: Iterable[str]) -> Iterator[Blob]:
-        return self._read(self.change.before, self.change.olds(self.change.edits), paths)
-
-    @staticmethod
-    def _read(tree: Tree, known: Mapping[str, Entry], paths: Iterable[str]) -> Iterator[Blob]:
-        wanted = list(paths)
-        entries = {path: known[path] for path in wanted if path in known}
-        if len(entries) < len(wanted):
-            entries |= tree.find([path for path in wanted if path not in known])
-        return tree.read(
-            {path: entry for path, entry in entries.items() if entry.mode != SUBMODULE}, MAX_SEARCHED_BYTES
-        )
+        """Of changed paths."""
+        entries = {path: entry for path, entry in self.change.news(paths).items() if entry.mode != SUBMODULE}
+        return self.change.after.read(entries, MAX_SEARCHED_BYTES)
 
     def read_pairs(self, paths: Sequence[str]) -> Iterator[tuple[str, Blob | None, Blob | None]]:
         """Each changed path with its content before and after, across a rename. Two files are held at a time."""
         origins = {path: self.origin(path) for path in paths}
         # A tree reads in an order of its own, so the old side waits on disk for the new.
         with self.runner.spool() as spool:
-            for blob in self.read_before(filter(None, origins.values())):
+            for blob in self.change.before.read(
+                self.entries_before(filter(None, origins.values())), MAX_SEARCHED_BYTES
+            ):
                 spool.put(blob)
             seen = set()
-            for blob in self.read_after(path for path in paths if path in self.files):
+            for blob in self.read_after(paths):
                 seen.add(blob.path)
                 yield blob.path, spool.get(origins[blob.path]), blob
             yield from ((path, spool.get(origins[path]), None) for path in paths if path not in seen)

@@ -56,7 +56,12 @@ def canonical_text(pack: "Pack") -> str:
         if f"gate:{name}" in checkers:
             pieces.append(f"gate {name}\n  command: {gate.command}\n  when-paths:\n{_items(gate.when_paths)}")
             pieces += _options(gate.options)
-    if options := pack.settings.options:
+    for name, required in sorted(pack.requires.items()):
+        pieces.append(f"requires {name}\n  commit: {required.commit}\n  hash: {required.hash}\n")
+        pieces.append(
+            f"  dir: {required.dir or '-'}\n  held:\n{_items(required.held)}  exclude:\n{_items(required.excluded)}"
+        )
+    if options := {key: value for key, value in pack.settings.options.items() if key != "agentExports"}:
         pieces += ["settings\n", *_options(options)]
     return "".join(pieces)
 

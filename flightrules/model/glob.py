@@ -67,13 +67,17 @@ class Glob(NamedTuple):
         return _parts_meet(self.parts + (ANY_DEPTH,) * self.below, other.parts + (ANY_DEPTH,) * other.below)
 
 
-@lru_cache(maxsize=4096)
-def _regex(pattern: str, below: bool) -> Callable[[str], object]:
+def regex_source(pattern: str, below: bool) -> str:
     from wcmatch import glob
 
     patterns = [pattern, pattern + "/**"] if below else [pattern]
     regexes, _ = glob.translate(patterns, flags=glob.GLOBSTAR | glob.DOTGLOB | glob.FORCEUNIX | glob.CASE)
-    return re.compile("|".join(regexes)).match
+    return "|".join(regexes)
+
+
+@lru_cache(maxsize=4096)
+def _regex(pattern: str, below: bool) -> Callable[[str], object]:
+    return re.compile(regex_source(pattern, below)).match
 
 
 def _parts_meet(ours: Sequence[Part], theirs: Sequence[Part]) -> bool:

@@ -1,6 +1,6 @@
 """What a pack declares. Each record holds normalised values, so equal meaning is equal records."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -12,6 +12,7 @@ Status = Literal["draft", "approved", "enforced", "retired"]
 
 STAGES = ("planning", "implementation", "validation", "merge")
 ROLES = ("worker", "validator-scrutiny", "validator-functional")
+AGENT_TARGETS = ("agents-md", "claude", "copilot", "cursor")
 PATTERN_CHECKERS = ("forbid-pattern", "require-pattern", "require-change")
 CHECKERS = (*PATTERN_CHECKERS, "agent-judgement", "manual-attestation", "none")
 
@@ -90,6 +91,29 @@ class ArtefactStore(NamedTuple):
     kind: str
 
 
+class Exclusion(NamedTuple):
+    paths: tuple[str, ...]
+    reason: str
+
+
+class Requirement(NamedTuple):
+    """A shared pack, vendored under vendor/<name>/."""
+
+    name: str
+    url: str
+    ref: str
+    commit: str
+    hash: str
+    dir: str = ""
+    """Where the pack lies in its own repository."""
+    held: tuple[str, ...] = ()
+    exclude: tuple[Exclusion, ...] = ()
+
+    @property
+    def excluded(self) -> tuple[str, ...]:
+        return tuple(sorted({path for exclusion in self.exclude for path in exclusion.paths}))
+
+
 class Settings(NamedTuple):
     require_plan: bool = False
     unsigned_decisions: bool = False
@@ -100,6 +124,7 @@ class Settings(NamedTuple):
     judge_env: tuple[str, ...] = ()
     judge_timeout_secs: int = 300
     judge_batch_bytes: int = 100_000
+    agent_exports: tuple[str, ...] = AGENT_TARGETS
 
     @property
     def options(self) -> dict[str, object]:
@@ -127,9 +152,12 @@ class Source(NamedTuple):
         return self.keys.index(key) + 1 if key and key in self.keys else 1
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Pack:
-    """A loaded pack. RFCs and rules are in order of ID; everything else is in the order declared."""
+    """A loaded pack. RFCs and rules are in order of ID; everything else is in the order declared.
+
+    To tell whether two packs govern alike, compare their digests.
+    """
 
     name: str = ""
     schema: int = 4
@@ -145,6 +173,11 @@ class Pack:
     settings: Settings = field(default=Settings(), repr=False)
     sources: Mapping[str, Source] = field(default_factory=dict, repr=False)
     external: bool = False
+    requires: Mapping[str, Requirement] = field(default_factory=dict, repr=False)
+    shared: Mapping[str, "Pack"] = field(default_factory=dict, repr=False)
+    """Each required pack as it stands alone. Its RFCs, rules, gates and prompts are also in this one, prefixed."""
+    commands: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """What a shared gate runs here, where its files have another path."""
 
     @cached_property
     def digest(self) -> str:
@@ -155,9 +188,31 @@ class Pack:
     def path(self, *parts: str) -> str:
         return join(self.dir, *parts)
 
+    @property
+    def has_standards(self) -> bool:
+        return self.root is not None or bool(self.rfcs)
+
+    def is_shared(self, name: str) -> bool:
+        """Whether an RFC, rule or gate comes from a required pack."""
+        prefix, dot, _ = name.partition(".")
+        return bool(dot) and prefix in self.requires
+
+    def declaring(self, name: str) -> tuple["Pack", str]:
+        """The pack that declares an RFC, rule or gate, and what that pack calls it."""
+        prefix, _, rest = name.partition(".")
+        return self.shared[prefix].declaring(rest) if rest and prefix in self.shared else (self, name)
+
     def home(self, gate: Gate) -> str:
-        """The folder of the pack that declares a gate."""
-        return self.dir
+        return self.declaring(gate.name)[0].dir
+
+    def command(self, gate: Gate) -> str:
+        return self.commands.get(gate.name, gate.command)
+
+    def family(self, prefix: str = "") -> Iterator[tuple[str, "Pack"]]:
+        """This pack and all that it requires, at any depth, each with the prefix of its IDs."""
+        yield prefix, self
+        for name, shared in self.shared.items():
+            yield from shared.family(f"{prefix}{name}.")
 
     def keeps(self, folder: Literal["decisions", "plans"], path: str) -> bool:
         """Whether a path is one of the JSON files in that folder of the pack."""

@@ -2,12 +2,13 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from itertools import accumulate, chain
 from typing import NamedTuple, Protocol
 
 from flightrules.model.glob import Glob, alternatives, check_glob, is_glob, names_a_file, plain_path
+from flightrules.model.tree import ancestors
 
 _LAST_CHARACTER = chr(0x10FFFF)
 
@@ -37,7 +38,7 @@ def normalise_entries(entries: Iterable[str]) -> list[str]:
     return normal
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=32768)
 def _scope_globs(entry: str) -> tuple[Glob, ...]:
     if not is_glob(entry):
         return (plain_path(entry, below=True),)
@@ -166,6 +167,32 @@ class Paths:
             for name in path.split("/"):
                 by_name[name].append(path)
         return _NameIndex(by_name), _NameIndex({name[::-1]: paths for name, paths in by_name.items()})
+
+
+class ScopeIndex:
+    """Many scopes, looked up by path: the reverse of `Paths`, for asking about a few paths again and again."""
+
+    def __init__(self, scopes: Mapping[str, Scope]) -> None:
+        self._by_folder: dict[str, list[str]] = defaultdict(list)
+        self._by_name: dict[str, list[str]] = defaultdict(list)
+        self._by_ending: dict[str, list[str]] = defaultdict(list)
+        for name, scope in scopes.items():
+            for glob in scope.added:
+                literal = next((part.head for part in glob.parts if part.literal), None)
+                if glob.prefix or not (literal or glob.parts[-1].tail):
+                    self._by_folder[glob.prefix.rstrip("/")].append(name)
+                elif literal:
+                    self._by_name[literal].append(name)
+                else:
+                    self._by_ending[glob.parts[-1].tail].append(name)
+
+    def candidates(self, path: str) -> set[str]:
+        """The names of all the scopes that match the path, and of a few that do not."""
+        found = {name for folder in (path, *ancestors(path), "") for name in self._by_folder.get(folder, ())}
+        for segment in path.split("/"):
+            found.update(self._by_name.get(segment, ()))
+            found.update(name for start in range(len(segment)) for name in self._by_ending.get(segment[start:], ()))
+        return found
 
 
 class TouchSet:

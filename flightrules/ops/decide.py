@@ -84,7 +84,7 @@ def decide(
 
 def _governing(workspace: Workspace, against: str | None) -> Governing:
     if (governing := workspace.governing(against)) is None:
-        raise no_pack()
+        raise no_pack("the base has")
     return governing
 
 

@@ -137,6 +137,12 @@ def _explained(changes: list[Difference], old: Pack, new: Pack, unread: set[str]
 
 def _file_differences(landing: Change, old: PolicyFiles, new: PolicyFiles) -> Iterator[Difference]:
     paths = [path for path in landing.edits if not (old.is_loaded(path) or new.is_loaded(path))]
+    # What a shared pack's files come to is in its commit and hash. Only a gate's script needs a line of its own.
+    paths = [
+        p
+        for p in paths
+        if not (old.is_vendored(p) or new.is_vendored(p)) or (old.gates_owning(p) and new.gates_owning(p))
+    ]
     before, after = _contents(landing.before, landing.olds(paths)), _contents(landing.after, landing.news(paths))
     for path in paths:
         was, now = landing.edits[path]

@@ -1,18 +1,22 @@
 """`pack lint`, `standards manifest` and `standards resolve`: what a pack says."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from flightrules.model.problem import FlightRulesError, Json, Problem, envelope, errors
 from flightrules.model.records import STAGES, Pack
 from flightrules.model.scope import Paths, normalise_path
+from flightrules.model.tree import Tree, read_files
 from flightrules.ops.workspace import StrPath, Workspace, moment, no_pack
+from flightrules.pack.corpus import MAX_FILE_BYTES
+from flightrules.pack.frontmatter import split
 from flightrules.pack.loader import Loaded
 from flightrules.pack.locate import is_outside
 from flightrules.pack.ownership import OwnFiles
 from flightrules.policy.pin import gate_json, rule_json
 from flightrules.policy.resolve import Query, Selection, selections
+from flightrules.repo.files import read_bytes
 
 
 def _load(workspace: Workspace, ref: str | None) -> Loaded | None:
@@ -34,6 +38,14 @@ def require_pack(workspace: Workspace, ref: str | None = None) -> Pack:
     if (loaded := _load(workspace, ref)) is None:
         raise no_pack()
     return loaded.require()
+
+
+def bodies(pack: Pack, tree: Tree, names: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """The Markdown below the frontmatter of each RFC or rule, from the tree that the pack came from."""
+    by_path = {pack.sources[name].path: name for name in names}
+    if is_outside(pack.dir):
+        return ((name, split(read_bytes(path, MAX_FILE_BYTES)).body.strip()) for path, name in by_path.items())
+    return ((by_path[blob.path], split(blob.data).body.strip()) for blob in read_files(tree, by_path, MAX_FILE_BYTES))
 
 
 def manifest(pack: Pack, at: str | None = None) -> Json:
@@ -84,6 +96,7 @@ class PackDescription:
             prompts=[{"name": prompt.name, "role": prompt.role} for prompt in pack.prompts.values()],
             checklists=[checklist._asdict() for checklist in pack.checklists.values()],
             artefactStores=[store._asdict() for store in pack.artefact_stores.values()],
+            requires=[r._asdict() | {"exclude": [one._asdict() for one in r.exclude]} for r in pack.requires.values()],
             settings=pack.settings.options,
         )
 

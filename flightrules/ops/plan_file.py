@@ -1,16 +1,13 @@
 """A plan: someone else's JSON object, of which we own two keys."""
 
-import json
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from flightrules.model.problem import FlightRulesError, Json, Problem, Refused
 from flightrules.ops.workspace import StrPath
-from flightrules.pack.frontmatter import decode
 from flightrules.policy.pin import PIN_KEY, Inputs, check_shape
-from flightrules.repo.files import parse_json, read_bytes, write_atomically
+from flightrules.repo.files import parse_json, read_bytes, with_json_keys, write_atomically
 
 MAX_PLAN_BYTES = 64 * 2**20
 
@@ -65,12 +62,7 @@ class Plan:
         updates = {key: value for key, value in updates.items() if self.document.get(key) != value}
         if not updates:
             return self
-        data = self.data or b"{}\n"
-        text = decode(data)
-        for key, value in updates.items():
-            text = _with_key(text, key, value)
-        text = text.replace("\n", "\r\n") if b"\r\n" in data else text
-        written = text.encode("utf-8-sig" if data.startswith(b"\xef\xbb\xbf") else "utf-8", "backslashreplace")
+        written = with_json_keys(self.data or b"{}\n", updates)
         if self.data is not None and read_bytes(self.name, MAX_PLAN_BYTES) != self.data:
             message = "the plan was edited while this ran, so nothing was written"
             raise FlightRulesError(Problem("bad-plan", message, self.name, fix="run the command again"))
@@ -82,25 +74,3 @@ def overrides(touch: Sequence[str] | None, task_class: str | None, context: Sequ
     """The plan keys that options set."""
     given = {"touchSet": touch and list(touch), "taskClass": task_class, "contextPaths": context and list(context)}
     return {key: value for key, value in given.items() if value}
-
-
-def _with_key(text: str, key: str, value: object) -> str:
-    """Splice one top-level key into valid JSON. Writing it all out again would change `1.10`, and the layout."""
-    decoder = json.JSONDecoder()
-    gap = re.compile(r"[\s,:]*")
-    first_key = re.match(r'\s*\{\s*?\n([ \t]+)"', text)
-    indent = first_key[1] if first_key else "  "
-    rendered = json.dumps(value, indent=indent, ensure_ascii=False).replace("\n", "\n" + indent)
-    end = opening = text.index("{") + 1
-    while text[(position := _skip(gap, text, end))] != "}":
-        name, position = decoder.raw_decode(text, position)
-        start = _skip(gap, text, position)
-        _, end = decoder.raw_decode(text, start)
-        if name == key:
-            return text[:start] + rendered + text[end:]
-    return f'{text[:end]}{"," * (end != opening)}\n{indent}"{key}": {rendered}\n{text[position:]}'
-
-
-def _skip(gap: re.Pattern[str], text: str, position: int) -> int:
-    found = gap.match(text, position)
-    return found.end() if found else position

@@ -64,7 +64,7 @@ def ungoverned() -> tuple[Problem, ...]:
 def governing_standards(workspace: Workspace, against: str | None) -> Governing | None:
     """As `Workspace.governing`, but a pack of declarations alone has nothing to pin."""
     governing = workspace.governing(against)
-    return None if governing is None or (governing.loaded.valid and governing.pack.root is None) else governing
+    return None if governing is None or (governing.loaded.valid and not governing.pack.has_standards) else governing
 
 
 def _delivered(plan: Plan) -> tuple[int, dict[str, int]] | None:
@@ -206,7 +206,7 @@ def plan_prompt(
             raise Refused(current.tampered("this repository has no pack"))
         return Projection(problems=ungoverned())
     source = governing.pack
-    if pin is None and source.root is not None:
+    if pin is None and source.has_standards:
         raise Refused(unpinned(current))
     approved = authenticate(workspace, current, pin, governing.base) if pin and governing.base else None
     if pin and approved is None:

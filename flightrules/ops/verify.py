@@ -72,7 +72,9 @@ def _without_tracked_pack(plan: Plan, pin: Json | None, external: Governing | No
     if external is None:
         return Verification((plan.tampered("this repository has no pack"),) if pin else ungoverned(), pin=pin)
     if pin is None:
-        return Verification((unpinned(plan),) if external.pack.root else ungoverned(), digest=external.pack.digest)
+        return Verification(
+            (unpinned(plan),) if external.pack.has_standards else ungoverned(), digest=external.pack.digest
+        )
     differences = pin_differences(pin, make_pin(external, plan.inputs(), at).pin)
     message = "the pack is external, so its pin is advisory" + (", and it has changed" if differences else "")
     note = Problem("external-pin", message, plan.name, fix="commit the pack to enforce it", details=tuple(differences))
@@ -84,7 +86,7 @@ def plan_problems(comparison: Comparison, plan: Plan, paths: Collection[str], at
     live = workspace.pack_at(base.commit)
     try:
         if (pin := plan.pin()) is None:
-            return [unpinned(plan)] if live and (live.pack.root or not live.valid) else []
+            return [unpinned(plan)] if live and (live.pack.has_standards or not live.valid) else []
         approved = authenticate(workspace, plan, pin, base)
     except Refused as refusal:
         return list(refusal.problems)

@@ -220,6 +220,6 @@ def broken_base(base: Base, loaded: Loaded) -> Problem:
     return Problem("base-broken", f"the pack at {base} does not load", fix=fix, details=details)
 
 
-def no_pack() -> FlightRulesError:
-    message = f"there is no pack: no standards/pack.toml, no pack.toml at the root, and no `packDir` in {CONFIG}"
+def no_pack(subject: str = "there is") -> FlightRulesError:
+    message = f"{subject} no pack: no standards/pack.toml, no pack.toml at the root, and no `packDir` in {CONFIG}"
     return FlightRulesError(Problem("no-pack", message, fix="run `flightrules init`, or name the pack's folder"))

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from flightrules.model.problem import Problem, Refused
-from flightrules.model.records import ArtefactStore, Checklist, Gate, Pack, Prompt, Settings
+from flightrules.model.records import ArtefactStore, Checklist, Gate, Pack, Prompt, Requirement, Settings
 from flightrules.pack import fields
 from flightrules.pack.fields import Field
 from flightrules.pack.frontmatter import decode, invalid_value
@@ -20,10 +20,15 @@ _SECTIONS = {
     "prompt": fields.PROMPT_FIELDS,
     "checklist": fields.CHECKLIST_FIELDS,
     "artefact_store": fields.STORE_FIELDS,
+    "requires": fields.REQUIRES_FIELDS,
 }
-_LIST = (list, 'a list of strings, such as ["a"]')
-_TYPES = {"number": (int, "a whole number with no quotes"), "flag": (bool, "true or false with no quotes")}
-_TYPES_BY_SHAPE: dict[str, tuple[type, str]] = {**_TYPES, "list": _LIST, "paths": _LIST}
+_TYPES_BY_SHAPE: dict[str, tuple[type, str]] = {
+    "number": (int, "a whole number with no quotes"),
+    "flag": (bool, "true or false with no quotes"),
+    "list": (list, 'a list of strings, such as ["a"]'),
+    "paths": (list, 'a list of strings, such as ["src"]'),
+    "tables": (list, "a list of inline tables"),
+}
 
 
 class Contract(NamedTuple):
@@ -97,7 +102,8 @@ class _Reader:
 
 def _typed(field: Field, value: Any) -> Any:
     expected, description = _TYPES_BY_SHAPE.get(field.shape, (str, "a string in quotes"))
-    if type(value) is not expected or (isinstance(value, list) and not all(isinstance(item, str) for item in value)):
+    items = value if isinstance(value, list) and field.shape != "tables" else ()
+    if type(value) is not expected or not all(isinstance(item, str) for item in items):
         raise ValueError(f"has the wrong type; write {description}")
     return field.parse(value)
 
@@ -152,6 +158,7 @@ def read_contract(data: bytes, pack_dir: str) -> Contract:
         prompts=reader.declarations("prompt", _prompt),
         checklists=reader.declarations("checklist", Checklist),
         artefact_stores=reader.declarations("artefact_store", ArtefactStore),
+        requires=reader.declarations("requires", Requirement),
         settings=Settings(**reader.table("flightrules")),
     )
     if "standards" in reader.document and pack.schema < 4:

@@ -5,12 +5,12 @@ from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple
 
 from flightrules.model.clock import parse_instant
-from flightrules.model.records import ROLES, STAGES, camel_case
+from flightrules.model.records import AGENT_TARGETS, ROLES, STAGES, camel_case
 from flightrules.model.scope import Scope
 from flightrules.model.text import nearest
 from flightrules.pack import values
 
-Shape = Literal["text", "sentence", "literal", "list", "paths", "number", "flag"]
+Shape = Literal["text", "sentence", "literal", "list", "paths", "number", "flag", "tables"]
 Comparison = Callable[[Any, Any], bool]
 
 STRICTNESS = {"retired": 0, "draft": 0, "approved": 1, "trial": 1, "enforced": 2, "active": 2}
@@ -155,6 +155,17 @@ CHECKLIST_FIELDS = _toml(
 
 STORE_FIELDS = _toml(_field("name", required=True), _field("kind", required=True, no_weaker=_always))
 
+REQUIRES_FIELDS = _toml(
+    _field("name", parse=values.shared_name, required=True),
+    _field("url", required=True),
+    _field("ref", required=True, no_weaker=_always),
+    _field("commit", parse=values.hexadecimal, required=True, no_weaker=_always),
+    _field("hash", parse=values.hexadecimal, required=True, no_weaker=_always),
+    _field("dir", parse=values.inner_path),
+    _field("held", "list", values.set_of(values.identifier), no_weaker=_always),
+    _field("exclude", "tables", values.exclusions, no_weaker=lambda old, new: _grew(new, old)),
+)
+
 SETTINGS_FIELDS = _toml(
     _field("require_plan", "flag", bool, no_weaker=operator.le),
     _field("unsigned_decisions", "flag", bool, no_weaker=operator.ge),
@@ -165,6 +176,7 @@ SETTINGS_FIELDS = _toml(
     _field("judge_env", "list", values.set_of(values.variable_name)),
     _field("judge_timeout_secs", "number", _SECONDS, no_weaker=_always),
     _field("judge_batch_bytes", "number", values.between(1000, 2**24)),
+    _field("agent_exports", "list", values.at_least_one(values.set_of(values.word(*AGENT_TARGETS))), no_weaker=_always),
 )
 
 

@@ -5,12 +5,15 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from flightrules.model.problem import Problem, Refused, errors, in_order
-from flightrules.model.records import Pack, Prompt
+from flightrules.model.records import Pack, Prompt, Requirement
 from flightrules.model.tree import KIND_NAMES, Tree, ancestors, join
 from flightrules.pack.consistency import inconsistencies, problem_at
 from flightrules.pack.contract import read_contract
 from flightrules.pack.corpus import MAX_FILE_BYTES, CorpusReader, not_regular, too_large
 from flightrules.pack.frontmatter import decode
+from flightrules.pack.shared import CopyHasher, conflicts, copied_files, fold
+
+MAX_SHARING_DEPTH = 8
 
 
 class Loaded(NamedTuple):
@@ -45,9 +48,10 @@ class Loader:
     """Loads packs. Loading several versions of one pack with the same loader parses each distinct file once."""
 
     def __init__(self) -> None:
-        self._corpus = CorpusReader()
+        self._corpus, self._hasher = CorpusReader(), CopyHasher()
 
-    def load(self, tree: Tree, pack_dir: str) -> Loaded:
+    def load(self, tree: Tree, pack_dir: str, required_by: tuple[str, ...] = ()) -> Loaded:
+        """`required_by` holds the URLs of the shared packs on the way to this one."""
         problems: list[Problem] = []
         path = join(pack_dir, "pack.toml")
         data = read_policy_files(tree, [path], problems).get(path)
@@ -55,7 +59,7 @@ class Loader:
             missing = Problem("no-pack", "there is no such file", path, fix="run `flightrules init`")
             return Loaded(Pack(dir=pack_dir), in_order(problems or [missing]), complete=False)
         pack, problems, complete = read_contract(data, pack_dir)
-        all_gates_known = not problems
+        gates_known = rfcs_known = not problems
         pack = replace(pack, prompts=_with_texts(tree, pack, problems))
         if pack.root is not None:
             root = pack.path(pack.root)
@@ -64,10 +68,37 @@ class Loader:
             if not corpus.sources and not corpus.problems:
                 corpus.problems.extend(_why_empty(tree, pack, root))
             complete = not any(problem.file == root for problem in corpus.problems)
-            all_rfcs_known = not any((p.file or "").lower().endswith("rfc.md") or p.id for p in corpus.problems)
+            rfcs_known = not any((p.file or "").lower().endswith("rfc.md") or p.id for p in corpus.problems)
             problems += corpus.problems
-            problems += inconsistencies(pack, all_gates_known=all_gates_known, all_rfcs_known=all_rfcs_known)
+        for requirement in pack.requires.values():
+            try:
+                pack = self._with_shared(tree, pack, requirement, required_by)
+            except Refused as refusal:
+                problems += refusal.problems
+                gates_known = rfcs_known = False
+        problems += inconsistencies(pack, all_gates_known=gates_known, all_rfcs_known=rfcs_known)
         return Loaded(pack, in_order(problems), complete)
+
+    def _with_shared(self, tree: Tree, pack: Pack, requirement: Requirement, required_by: tuple[str, ...]) -> Pack:
+        name, folder = requirement.name, pack.path("vendor", requirement.name)
+        origin = f"{requirement.url.removesuffix('/').removesuffix('.git')}#{requirement.dir}"
+        if origin in required_by or len(required_by) >= MAX_SHARING_DEPTH:
+            message = (
+                f"shared packs require each other in a circle, or {MAX_SHARING_DEPTH} deep, through {requirement.url}"
+            )
+            raise Refused(Problem("vendor-cycle", message, pack.path("pack.toml"), fix="drop one of the requirements"))
+        if not (files := copied_files(tree, folder)):
+            fix = f"run `flightrules pack update {name}`, and check that git does not ignore the folder"
+            raise Refused(Problem("vendor-missing", f"the shared pack `{name}` is not here", folder, fix=fix))
+        if self._hasher.hash(tree, folder, files) != requirement.hash:
+            fix = f"undo the edit, or fetch the pack again with `flightrules pack update {name} --force`"
+            raise Refused(
+                Problem("vendor-edited", f"this copy of `{name}` is not the one that was added", folder, fix=fix)
+            )
+        shared = self.load(tree, folder, (*required_by, origin)).require()
+        if found := list(conflicts(pack, requirement, shared)):
+            raise Refused(*found)
+        return fold(pack, requirement, shared, files)
 
 
 def _why_empty(tree: Tree, pack: Pack, root: str) -> list[Problem]:

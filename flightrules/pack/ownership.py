@@ -4,6 +4,7 @@ import posixpath
 import re
 import shlex
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from flightrules.model.glob import Glob, plain_path
 from flightrules.model.records import Gate, Pack
@@ -87,10 +88,13 @@ class OwnFiles:
     """
 
     def __init__(self, pack: Pack, gate: Gate) -> None:
-        command = re.sub(r"\$\{?FLIGHTRULES_PACK_DIR\b\}?", lambda _: pack.home(gate) or ".", gate.command)
+        command = re.sub(r"\$\{?FLIGHTRULES_PACK_DIR\b\}?", lambda _: pack.home(gate) or ".", pack.command(gate))
         run = _files_run(command, with_recipes=not gate.trusted_paths)
         self._folders = sorted(
-            {join(pack.home(gate), "checks"), *(path for path in run if path != "." and not is_outside(path))}
+            {
+                join(pack.home(gate), "" if pack.is_shared(gate.name) else "checks"),
+                *(path for path in run if path != "." and not is_outside(path)),
+            }
         )
         self._plain: list[Glob] = [plain_path(folder, below=True) for folder in self._folders]
         # A linter reads a configuration file wherever it lies, so a bare name counts at any depth.
@@ -118,27 +122,30 @@ class PolicyFiles:
     def __init__(self, pack: Pack) -> None:
         self.pack = pack
         self.own = {name: OwnFiles(pack, gate) for name, gate in pack.gates.items()}
-        self._declarations = {CONFIG, pack.path("pack.toml")}
-        self._declarations |= {pack.path(prompt.text_file) for prompt in pack.prompts.values() if prompt.text_file}
-        self._corpus = pack.path(pack.root) if pack.root else None
-        self._others = [pack.path(name) for name in ("checks", "scenarios", "approvers", "ledger.json")]
+        family = [member for _, member in pack.family()]
+        self._declarations = {CONFIG, *(member.path("pack.toml") for member in family)}
+        self._declarations |= {m.path(p.text_file) for m in family for p in m.prompts.values() if p.text_file}
+        self._corpora = [member.path(member.root) for member in family if member.root]
+        self._vendored = [pack.path("vendor", name) for name in pack.requires]
+        self._others = [*self._vendored, *map(pack.path, ("checks", "scenarios", "approvers", "ledger.json"))]
 
     def is_loaded(self, path: str) -> bool:
         """Whether the loader reads it, so that comparing two packs already shows what changed in it."""
-        return path in self._declarations or self._in_corpus(path)
+        return path in self._declarations or any(is_within(path, corpus) for corpus in self._corpora)
+
+    def is_vendored(self, path: str) -> bool:
+        return any(is_within(path, folder) for folder in self._vendored)
 
     def could_alter_loading(self, path: str) -> bool:
         """False only if a change to this path leaves the tree with the same pack, in the same place."""
-        places = (*self._declarations, self._corpus or "", "standards/pack.toml")
-        return self.is_loaded(path) or path.endswith("pack.toml") or any(is_within(place, path) for place in places)
+        places = (*self._declarations, *self._corpora, "standards/pack.toml")
+        loaded = self.is_loaded(path) or self.is_vendored(path) or path.endswith("pack.toml")
+        return loaded or any(is_within(place, path) for place in places)
 
     def without_examples(self, paths: Iterable[str]) -> list[str]:
         """Leave out the places where rules keep their own bad examples."""
-        folders = tuple(f"{folder}/" for folder in (self._corpus, self.pack.path("scenarios")) if folder)
+        folders = tuple(f"{folder}/" for folder in (*self._corpora, *self._vendored, self.pack.path("scenarios")))
         return [path for path in paths if not path.startswith(folders)]
-
-    def _in_corpus(self, path: str) -> bool:
-        return self._corpus is not None and is_within(path, self._corpus)
 
     def gates_owning(self, path: str) -> list[str]:
         return [name for name, own in self.own.items() if path in own]
@@ -149,3 +156,9 @@ class PolicyFiles:
             or any(is_within(path, other) for other in self._others)
             or any(path in own for own in self.own.values())
         )
+
+
+@lru_cache(maxsize=4)
+def policy_files(pack: Pack) -> PolicyFiles:
+    """Scenarios and backtests ask about one pack many times."""
+    return PolicyFiles(pack)

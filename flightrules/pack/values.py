@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from flightrules.model.records import CHECKERS
+from flightrules.model.records import CHECKERS, Exclusion
 from flightrules.model.scope import normalise_entries, normalise_path
 from flightrules.model.text import UNSAFE, nearest
 
@@ -115,3 +115,27 @@ def scope(entries: list[str]) -> tuple[str, ...]:
 
 def ordered_scope(entries: list[str]) -> tuple[str, ...]:
     return tuple(normalise_entries(map(one_line, entries)))
+
+
+def shared_name(value: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", value):
+        raise ValueError(f"`{value}` cannot prefix an ID; use only ASCII letters, digits, `_` and `-`")
+    return value
+
+
+def hexadecimal(value: str) -> str:
+    if not re.fullmatch(r"[0-9a-f]+", value):
+        raise ValueError(f"`{value}` is not lower-case hexadecimal; let `flightrules pack update` write it")
+    return value
+
+
+def exclusions(tables: list[Any]) -> tuple[Exclusion, ...]:
+    found = []
+    for table in tables:
+        paths = table.get("paths") if isinstance(table, dict) and table.keys() == {"paths", "reason"} else None
+        if not (paths and isinstance(paths, list) and all(isinstance(text, str) for text in (*paths, table["reason"]))):
+            raise ValueError('has a malformed entry; write { paths = ["legacy"], reason = "Why" }')
+        if not table["reason"].strip() or any(path.startswith("!") for path in paths):
+            raise ValueError("has an entry with a blank reason, or a path that starts with `!`; mend that entry")
+        found.append(Exclusion(ordered_scope(paths), one_line(table["reason"])))
+    return tuple(found)

@@ -25,7 +25,7 @@ class FieldChange(NamedTuple):
 
 class Difference(NamedTuple):
     kind: str
-    """`pack`, `settings`, `rfc`, `rule`, `gate`, `prompt`, `checklist`, `artefact-store` or `file`."""
+    """`pack`, `settings`, `shared-pack`, `rfc`, `rule`, `gate`, `prompt`, `checklist`, `artefact-store` or `file`."""
     id: str
     action: Action
     weakening: bool
@@ -40,7 +40,7 @@ class Difference(NamedTuple):
 
 def show(value: object) -> str:
     if isinstance(value, tuple):
-        return f"[{', '.join(value)}]"
+        return f"[{', '.join(map(show, value))}]"
     return "(none)" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
@@ -63,6 +63,7 @@ def diff(old: Pack, new: Pack) -> list[Difference]:
         table = fields.PACK_FIELDS | fields.STANDARDS_FIELDS
         found += _changed("pack", new.name, changed_fields(table, old, new) + moved)
     found += _changed("settings", "flightrules", changed_fields(fields.SETTINGS_FIELDS, old.settings, new.settings))
+    found += _by_name("shared-pack", fields.REQUIRES_FIELDS, old.requires, new.requires)
     found += [_rfc(old, new, change) for change in _by_name("rfc", fields.RFC_FIELDS, old.rfcs, new.rfcs)]
     found += [_rule(old, new, change) for change in _by_name("rule", fields.RULE_FIELDS, old.rules, new.rules)]
     found += _by_name("gate", fields.GATE_FIELDS, old.gates, new.gates)

@@ -15,23 +15,59 @@ from flightrules.policy.diff import Difference, FieldChange, show
 def refusals(old: Pack, new: Pack, differences: Sequence[Difference], unread: Collection[str] = ()) -> list[Problem]:
     """`unread` are the new side's files that did not load: what they held is unknown, not removed."""
     by_kind = {kind: {d.id: d for d in differences if d.kind == kind} for kind in ("rfc", "rule", "gate")}
-    found: list[Problem] = []
+    found = [*_taken_over(old, new), *_rehashed(old, new)]
     for difference in (*by_kind["rfc"].values(), *by_kind["rule"].values()):
+        # A shared pack answers to its own lifecycle, and has to be removable and able to roll back.
         if difference.action == "removed":
-            found += _removed(old, new, difference, unread)
-        elif difference.kind == "rfc":
+            found += () if old.is_shared(difference.id) else _removed(old, new, difference, unread)
+        elif difference.kind == "rfc" and not new.is_shared(difference.id):
             found += _rfc_refusals(old, new, difference.id)
     refused_rfcs = {problem.id for problem in found}
     for rule in new.rules.values():
         changed = by_kind["rule"].get(rule.id)
         gate = by_kind["gate"].get(rule.gate or "") if by_kind["gate"] else None
-        if changed or gate or rule.rfc in by_kind["rfc"]:
-            # An RFC that may not make its move is refused once, not again for each of its rules.
-            if rule.rfc not in refused_rfcs:
-                found += _status_refusals(old, new, rule)
-            if was := old.rules.get(rule.id):
-                found += _revision_refusals(old, new, was, rule, changed.fields if changed else (), gate)
+        if not (changed or gate or rule.rfc in by_kind["rfc"]):
+            continue
+        if new.is_shared(rule.id):
+            found += _unheld(old, new, rule)
+            continue
+        # An RFC that may not make its move is refused once, not again for each of its rules.
+        if rule.rfc not in refused_rfcs:
+            found += _status_refusals(old, new, rule)
+        if was := old.rules.get(rule.id):
+            found += _revision_refusals(old, new, was, rule, changed.fields if changed else (), gate)
     return found
+
+
+def needs_hold(old: Pack, new: Pack, rule: Rule) -> bool:
+    """Whether a shared rule arrives enforced without having been in force."""
+    before = old.rules.get(rule.id)
+    return new.status(rule) == "enforced" and not (before and old.status(before) in ("approved", "enforced"))
+
+
+def _unheld(old: Pack, new: Pack, rule: Rule) -> Iterator[Problem]:
+    if needs_hold(old, new, rule):
+        message = f"the shared rule {rule.id} is enforced, but was not in force at the base"
+        fix = f'list "{rule.id}" in `held`, and lift that later with `flightrules standards promote`'
+        yield Problem("enforced-too-soon", message, new.path("pack.toml"), field="held", id=rule.id, fix=fix)
+
+
+def _taken_over(old: Pack, new: Pack) -> Iterator[Problem]:
+    """Or a pack could shed its own rule `x.1` by requiring a pack named `x`, and then dropping that."""
+    for name in sorted(old.sources) if new.requires.keys() - old.requires.keys() else ():
+        if new.is_shared(name) and name in new.sources and not old.is_shared(name):
+            message = f"{name} was this pack's own, and a shared pack now stands in for it"
+            yield Problem(
+                "id-removed", message, old.sources[name].path, id=name, fix="give the shared pack another name"
+            )
+
+
+def _rehashed(old: Pack, new: Pack) -> Iterator[Problem]:
+    for name, now in new.requires.items():
+        if (was := old.requires.get(name)) and name in old.shared and was.commit == now.commit and was.hash != now.hash:
+            message = f"the shared pack `{name}` has other content, but is still commit {now.commit[:12]}"
+            fix = "change it in its own repository, then run `flightrules pack update`"
+            yield Problem("vendor-edited", message, new.path("pack.toml"), field="hash", fix=fix)
 
 
 def _removed(old: Pack, new: Pack, difference: Difference, unread: Collection[str]) -> Iterator[Problem]:
@@ -123,7 +159,8 @@ def warnings(pack: Pack) -> Iterator[Problem]:
 
 def empty_scopes(pack: Pack, rules: Iterable[Rule], files: Paths) -> Iterator[Problem]:
     for rule in rules:
-        if rule.when_paths and pack.status(rule) != "retired" and files.witness(rule.scope) is None:
+        ours = rule.when_paths and pack.status(rule) != "retired" and not pack.is_shared(rule.id)
+        if ours and files.witness(rule.scope) is None:
             message = f"the scope of {rule.id}, {show(rule.when_paths)}, matches no tracked file"
             problem = Problem("scope-matches-nothing", message, fix="check its spelling; case matters")
             yield problem_at(pack, rule.id, "when-paths", problem.as_warning())

@@ -93,7 +93,7 @@ def build_pin(
         {
             "packName": pack.name,
             "packDir": pack.dir or ".",
-            "standardsRoot": pack.root,
+            "standardsRoot": pack.root or "",
             "digest": pack.digest,
             "source": "external-pinned" if pack.external else "repo-tracked",
             "taskClass": inputs.task_class,

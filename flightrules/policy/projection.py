@@ -23,12 +23,12 @@ def fenced(label: str, body: str) -> str:
 
 
 def rule_line(rule: Json) -> str:
-    """One line for a rule as a pin holds it. Whatever its text, it cannot start another line or look like a marker."""
+    """One line for a rule as a pin holds it. Whatever its text, it cannot start another line."""
     blocking = rule["level"] == "must" and rule["effectiveStatus"] == "enforced"
     force = "BLOCKING" if blocking and rule.get("stages") != ["planning"] else "advisory"
     scope = f" (applies to: {', '.join(rule['whenPaths'])})" if rule.get("whenPaths") else ""
     line = f"- [{rule['id']} r{rule['revision']}, {rule['level'].upper()}, {force}] {rule['statement']}{scope}"
-    return _defused(printable(line))
+    return printable(line)
 
 
 def _defused(text: str) -> str:
@@ -37,13 +37,15 @@ def _defused(text: str) -> str:
     return text
 
 
+def rules_block(lines: Sequence[str], heading: str, *, preamble: bool = True) -> str:
+    """Nothing, if there are no lines."""
+    body = [printable(heading), *[_PREAMBLE] * preamble, *lines]
+    return fenced("FLIGHTRULES STANDARDS", _defused("\n".join(body))) if lines else ""
+
+
 def project(rules: Sequence[Json], *, pack_name: str, digest: str, stage: str) -> str:
-    """The block of rules for one stage, or nothing if there are none."""
     lines = [rule_line(rule) for rule in rules if stage in rule.get("stages", [])]
-    if not lines:
-        return ""
-    heading = _defused(printable(f"Pack: {pack_name}; manifest sha256:{digest}; stage: {stage}"))
-    return fenced("FLIGHTRULES STANDARDS", "\n".join([heading, _PREAMBLE, *lines]))
+    return rules_block(lines, f"Pack: {pack_name}; manifest sha256:{digest}; stage: {stage}")
 
 
 def role_prompt(pin: Json, role: str, prompts: Iterable[Prompt]) -> str:

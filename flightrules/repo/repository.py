@@ -54,12 +54,16 @@ class Repository:
         """The paths in the index: all of them, or those at or below the given ones."""
         return fields(self.git.run("ls-files", "-z", "--", *paths))
 
-    def unignored(self) -> list[str]:
+    def unignored(self, *paths: str) -> list[str]:
         """The paths that git tracks, and those on disk that it would."""
-        return fields(self.git.run("ls-files", "-z", "--cached", "--others", "--exclude-standard"))
+        return fields(self.git.run("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *paths))
 
     def config(self, key: str) -> str | None:
         return self.git.text("config", "--get", key, ok=(0, 1)) or None
+
+    def branch(self) -> str | None:
+        """None on a detached HEAD."""
+        return self.git.text("branch", "--show-current") or None
 
     def heads(self) -> list[str]:
         """HEAD's commit and, in the middle of a merge, the other parent-to-be."""

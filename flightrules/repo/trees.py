@@ -14,7 +14,6 @@ from flightrules.model.tree import (
     SYMLINK,
     Blob,
     Entry,
-    ancestors,
     blob_id,
     is_within,
     join,
@@ -115,7 +114,7 @@ class DiskTree:
         self._root, self._object_format = root.rstrip("/") + "/", object_format
 
     def entries(self, folder: str = "") -> Mapping[str, Entry]:
-        if folder and (mode := self._mode(folder)) != _FOLDER:
+        if folder and (mode := self._mode(folder, {})) != _FOLDER:
             return {folder: Entry(mode, "", stored=False)} if mode else {}
         listed: dict[str, Entry] = {}
         pending = [folder]
@@ -140,24 +139,25 @@ class DiskTree:
         return listed
 
     def find(self, paths: Collection[str]) -> Mapping[str, Entry]:
-        modes = {path: self._mode(path) for path in paths}
+        known: dict[str, str | None] = {}
+        modes = {path: self._mode(path, known) for path in paths}
         return {path: Entry(mode, "", stored=False) for path, mode in modes.items() if mode and mode != _FOLDER}
 
-    def _mode(self, path: str) -> str | None:
+    def _mode(self, path: str, known: dict[str, str | None]) -> str | None:
         """None for what is absent, or could only be reached through a symlink or a submodule."""
-        mode: str | None = _FOLDER
-        for step in reversed([path, *ancestors(path)]):
-            if mode != _FOLDER:
-                return None
-            try:
-                mode = disk_mode(os.lstat(self._root + step))
-            except (FileNotFoundError, NotADirectoryError):
-                return None
-            except OSError as error:
-                raise _unreadable(step, error) from None
-            if mode == _FOLDER and os.path.lexists(f"{self._root}{step}/.git"):
-                mode = SUBMODULE
-        return mode
+        if path not in known:
+            parent = path.rpartition("/")[0]
+            known[path] = self._own_mode(path) if not parent or self._mode(parent, known) == _FOLDER else None
+        return known[path]
+
+    def _own_mode(self, path: str) -> str | None:
+        try:
+            mode = disk_mode(os.lstat(self._root + path))
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except OSError as error:
+            raise _unreadable(path, error) from None
+        return SUBMODULE if mode == _FOLDER and os.path.lexists(f"{self._root}{path}/.git") else mode
 
     def read(self, entries: Mapping[str, Entry], limit: int) -> Iterator[Blob]:
         for path, entry in entries.items():

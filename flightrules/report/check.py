@@ -22,13 +22,20 @@ def check_lines(result: CheckResult) -> Iterator[str]:
     blocking = [found for found in results if found.blocking]
     advice = [found for found in results if not found.blocking and _is_worth_a_word(found)]
     paragraphs = [list(problem_lines(errors(floor)))]
-    paragraphs += [list(rule_report(found, result)) for found in (*blocking, *advice[:_MOST_ADVICE])]
+    paragraphs += [_with_next_steps(found, result) for found in (*blocking, *advice[:_MOST_ADVICE])]
     paragraphs.append(more(len(advice) - _MOST_ADVICE, "rules with advice"))
     paragraphs.append(list(change_lines(result.changes)) if result.changes else [])
     paragraphs.append(list(problem_lines(problem for problem in floor if problem.severity == "warning")))
     paragraphs.append([*_coverage(result), _verdict(result, blocking, len(errors(floor)))])
     for paragraph in filter(None, paragraphs):
         yield from ("", *paragraph)
+
+
+def agent_lines(result: CheckResult) -> Iterator[str]:
+    """Only what blocks, and no word of waivers: those are for people."""
+    yield from problem_lines(problem for problem in errors(result.problems) if problem.code not in RULE_CODES)
+    for found in result.rules:
+        yield from _rule_report(found) if found.blocking else ()
 
 
 def _is_worth_a_word(found: RuleResult) -> bool:
@@ -63,7 +70,7 @@ def finding_lines(findings: Sequence[Finding], most: int) -> Iterator[str]:
     yield from more(len(findings) - most, "findings", "  ")
 
 
-def rule_report(found: RuleResult, result: CheckResult) -> Iterator[str]:
+def _rule_report(found: RuleResult) -> Iterator[str]:
     rule = found.rule
     force = f"{'preview of ' * found.preview}{found.status} {rule.level.upper()}"
     style = "red" if found.blocking else "cyan" if found.decisions else "yellow"
@@ -77,8 +84,11 @@ def rule_report(found: RuleResult, result: CheckResult) -> Iterator[str]:
     yield from finding_lines(found.findings, _MOST_FINDINGS)
     yield from (line(f"  {decided_by(standing)}") for standing in found.decisions)
     yield from (line(f"  {note}") for note in found.notes)
-    if found.blocking:
-        yield from (line((f"  {label}: ", "cyan"), command) for label, command in next_steps(found, result))
+
+
+def _with_next_steps(found: RuleResult, result: CheckResult) -> list[str]:
+    steps = next_steps(found, result) if found.blocking else ()
+    return [*_rule_report(found), *(line((f"  {label}: ", "cyan"), command) for label, command in steps)]
 
 
 def next_steps(found: RuleResult, result: CheckResult) -> Iterator[tuple[str, str]]:

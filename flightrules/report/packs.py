@@ -25,6 +25,12 @@ def registration_lines(pack: Pack, own_files: Mapping[str, Sequence[str]]) -> It
     yield from (line(f"  {item.name}: {count(len(item.items), 'item')}") for item in pack.checklists.values())
     yield _section("artefact stores", "validated, never invoked", pack.artefact_stores)
     yield from (line(f"  {store.name}: {store.kind}") for store in pack.artefact_stores.values())
+    if pack.requires:
+        yield _section("shared packs", "vendored, and never fetched to load", pack.requires)
+    for required in pack.requires.values():
+        held = f"; {count(len(required.held), 'rule')} held as approved" if required.held else ""
+        yield line(f"  {required.name}: {required.url} at {required.ref} ({required.commit[:12]}){held}")
+        yield from (line(f"    excludes {show(one.paths)}: {one.reason}") for one in required.exclude)
     if pack.settings.options:
         yield line(("settings", "bold"))
         yield from (line(f"  {key}: {show(value)}") for key, value in pack.settings.options.items())

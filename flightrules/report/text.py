@@ -73,7 +73,7 @@ def pack_heading(pack: Pack) -> list[str]:
         line(
             "pack ",
             (pack.name, "bold"),
-            f" at {pack.dir or '.'}: {contents if pack.root else 'no [standards]'}{external}",
+            f" at {pack.dir or '.'}: {contents if pack.has_standards else 'no [standards]'}{external}",
         ),
         line((f"digest sha256:{pack.digest}", "dim")),
     ]

@@ -60,17 +60,25 @@ def testable(pack: Pack) -> dict[str, Rule]:
     return {name: rule for name, rule in pack.rules.items() if rule.mechanical and pack.status(rule) != "retired"}
 
 
+def as_declared(pack: Pack, rule: Rule) -> Rule:
+    """A shared rule's scenarios were written for its own scope, without this pack's exclusions."""
+    home, name = pack.declaring(rule.id)
+    return rule if home is pack else rule._replace(when_paths=home.rules[name].when_paths)
+
+
 def collect(pack: Pack, tree: Tree) -> tuple[list[Scenario], list[Problem]]:
     problems: list[Problem] = []
     rules = testable(pack)
-    by_path = {pack.sources[name].path: rule for name, rule in rules.items()}
+    by_path = {pack.sources[name].path: as_declared(pack, rule) for name, rule in rules.items()}
     found = [
         scenario
         for blob in (read_files(tree, by_path, MAX_FILE_BYTES) if by_path else ())
         if _FENCE_HINT.search(blob.data)
         for scenario in _fenced(by_path[blob.path], blob.path, blob.data, problems)
     ]
-    found += [scenario for scenario in _folders(pack, tree, problems) if scenario.rule in rules]
+    for prefix, member in pack.family():
+        named = (scenario._replace(rule=prefix + scenario.rule) for scenario in _folders(member, tree, problems))
+        found += [scenario for scenario in named if scenario.rule in rules]
     found.sort(key=lambda scenario: (scenario.rule, scenario.file, scenario.line or 0))
     return list({scenario.nonce: scenario for scenario in found}.values()), problems
 

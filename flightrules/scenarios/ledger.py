@@ -62,9 +62,15 @@ def _row(pack: Pack, played: Played) -> Row:
     return Row(name, pack.rules[name].revision, played.verdict, played.scenario.nonce)
 
 
+def _ours(pack: Pack, played: Sequence[Played]) -> list[Played]:
+    """A shared pack's scenarios are held in place by its hash, so they need no row here."""
+    vendored = tuple(f"{shared.dir}/" for shared in pack.shared.values())
+    return [result for result in played if not result.scenario.file.startswith(vendored)]
+
+
 def mismatches(pack: Pack, ledger: Ledger, played: Sequence[Played]) -> Iterator[Problem]:
     """Each scenario that is new or has another verdict, and each row whose scenario is gone."""
-    for result in (result for result in played if result.verdict != "EXPLOITED"):
+    for result in (result for result in _ours(pack, played) if result.verdict != "EXPLOITED"):
         scenario, row = result.scenario, ledger.get(result.scenario.nonce)
         if row is None or (row.rule, row.verdict) != (scenario.rule, result.verdict):
             change = f"is {result.verdict}, and the ledger says {row.verdict}" if row else "is not in the ledger"
@@ -84,7 +90,9 @@ def _is_free(pack: Pack, row: Row, revision: int) -> bool:
 
 def adopted(pack: Pack, ledger: Ledger, played: Sequence[Played]) -> tuple[Ledger, list[Problem]]:
     """The ledger with every row that may be added, changed or dropped, and a problem for each that may not."""
-    rows = {result.scenario.nonce: _row(pack, result) for result in played if result.verdict != "EXPLOITED"}
+    rows = {
+        result.scenario.nonce: _row(pack, result) for result in _ours(pack, played) if result.verdict != "EXPLOITED"
+    }
     failing = {result.scenario.nonce for result in played} - rows.keys()
     held = {row.nonce: row for row in _altered(ledger, rows) if not _is_free(pack, row, row.revision)}
     kept = {nonce: ledger[nonce] for nonce in failing & ledger.keys()}

@@ -14,7 +14,7 @@ from flightrules.model.scope import Paths
 from flightrules.model.tree import Change, MemoryTree, Tree, edits_between, overlay
 from flightrules.pack.ownership import OwnFiles
 from flightrules.policy.resolve import Query, selections
-from flightrules.scenarios.collect import Scenario
+from flightrules.scenarios.collect import Scenario, as_declared
 
 Verdict = Literal["REFUSED", "PASSED", "BOUNDED", "EXPLOITED"]
 
@@ -46,7 +46,7 @@ def play(
     own = {name: tree.find(OwnFiles(pack, pack.gates[name]).among(files)) for name in gates}
 
     def play_one(scenario: Scenario) -> Played:
-        rule = pack.rules[scenario.rule]
+        rule = as_declared(pack, pack.rules[scenario.rule])
         before, after = (
             overlay(MemoryTree(side, scenario.modes), tree, own.get(rule.gate or "", {}))
             for side in (scenario.before, scenario.after)

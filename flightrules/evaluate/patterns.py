@@ -1,0 +1,122 @@
+"""`forbid-pattern` and `require-pattern`."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from flightrules.evaluate.content import MAX_SEARCHED_BYTES, Unsearchable, searchable
+from flightrules.evaluate.novelty import sift
+from flightrules.evaluate.outcome import MAX_FINDINGS, TOO_MANY, Finding, Outcome, describe_line
+from flightrules.evaluate.runner import Runner
+from flightrules.evaluate.search import PatternSet, matching_lines
+from flightrules.evaluate.subject import Subject
+from flightrules.model.records import Rule
+from flightrules.model.scope import Paths, Scope
+from flightrules.model.text import some
+from flightrules.model.tree import SUBMODULE, Blob, Entry, Tree
+
+
+class _Examined(NamedTuple):
+    """What the pattern rules make of one file."""
+
+    findings: Mapping[str, Sequence[Finding]] = {}
+    binary: bool = False
+    unsearchable: str | None = None
+
+
+_CLEAN = _Examined()
+
+
+class _Searcher:
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        self._forbidding: dict[str, list[Rule]] = defaultdict(list)
+        self._requiring: dict[Scope, list[Rule]] = defaultdict(list)
+        for rule in rules:
+            if rule.checker == "forbid-pattern":
+                self._forbidding[rule.pattern or ""].append(rule)
+            else:
+                self._requiring[rule.scope].append(rule)
+        self._forbidden = PatternSet(list(self._forbidding), by_line=True)
+        required = {rule.pattern or "" for group in self._requiring.values() for rule in group}
+        self._required = PatternSet(sorted(required), by_line=False)
+
+    def examine(self, blob: Blob) -> _Examined:
+        try:
+            text = searchable(blob)
+        except Unsearchable as cause:
+            return _Examined(unsearchable=str(cause))
+        if text is None:
+            return _Examined(binary=True)
+        findings: dict[str, Sequence[Finding]] = {}
+        for pattern in self._forbidden.matching(text):
+            if broken := [rule.id for rule in self._forbidding[pattern] if rule.scope.matches(blob.path)]:
+                findings |= dict.fromkeys(broken, _matches(pattern, blob.path, text))
+        present = set(self._required.matching(text)) if self._requiring else set()
+        for scope, rules in self._requiring.items():
+            lacking = [rule for rule in rules if rule.pattern not in present]
+            for rule in lacking if lacking and scope.matches(blob.path) else ():
+                findings[rule.id] = [Finding(blob.path, None, f"lacks the required pattern {rule.pattern}")]
+        return _Examined(findings) if findings else _CLEAN
+
+
+def _matches(pattern: str, path: str, text: bytes) -> list[Finding]:
+    message = f"matches the forbidden pattern {pattern}"
+    lines = islice(matching_lines(pattern, text), MAX_FINDINGS + 1)
+    return [Finding(path, number, message, "", *describe_line(line)) for number, line in lines]
+
+
+class _Search:
+    """The findings of pattern rules in some files of one side of a change."""
+
+    def __init__(self, searcher: _Searcher, runner: Runner, tree: Tree, entries: Mapping[str, Entry]) -> None:
+        self.findings: dict[str, list[Finding]] = defaultdict(list)
+        self.binary: list[str] = []
+        self.unsearchable: dict[str, str] = {}
+        unread = {}
+        for path, entry in entries.items():
+            if known := runner.recall((searcher, path, entry.oid)):
+                self._add(path, known)
+            else:
+                unread[path] = entry
+        for blob in tree.read(unread, MAX_SEARCHED_BYTES):
+            examined = runner.remember((searcher, blob.path, blob.oid), searcher.examine(blob))
+            if examined is not _CLEAN:
+                self._add(blob.path, examined)
+
+    def _add(self, path: str, examined: _Examined) -> None:
+        self.binary += [path] * examined.binary
+        if examined.unsearchable:
+            self.unsearchable[path] = examined.unsearchable
+        for name, findings in examined.findings.items():
+            if len(self.findings[name]) <= MAX_FINDINGS:
+                self.findings[name] += findings
+
+
+def check_patterns(rules: Sequence[Rule], subject: Subject) -> Mapping[str, Outcome]:
+    runner, change = subject.runner, subject.change
+    searcher = runner.recall(tuple(rules)) or _Searcher(rules)
+    runner.remember(tuple(rules), searcher)
+    now = _Search(searcher, runner, change.after, subject.entries_after(subject.examined(r.scope for r in rules)))
+    earlier: Mapping[str, Sequence[Finding]] = {}
+    if now.findings and subject.audited is None:
+        paths = {finding.path for findings in now.findings.values() for finding in findings}
+        origins = subject.policy.without_examples(sorted(filter(None, map(subject.origin, paths))))
+        earlier = _Search(searcher, runner, change.before, subject.entries_before(origins)).findings
+    outcomes = dict.fromkeys((rule.id for rule in rules), Outcome()) | sift(subject, now.findings, earlier)
+    for name in (name for name, findings in now.findings.items() if len(findings) > MAX_FINDINGS):
+        outcomes[name] = Outcome(error=TOO_MANY)
+    submodules = [path for path, entry in subject.files.items() if entry.mode == SUBMODULE]
+    binary, unsearchable = Paths(now.binary), Paths(now.unsearchable)
+    for rule in rules if now.binary or now.unsearchable or submodules else ():
+        reached = [path for path in submodules if Paths((), [path]).witness(rule.scope)]
+        causes = [now.unsearchable[path] for path in unsearchable.select([rule.scope])]
+        causes += [f"{path} is a submodule, whose files are not here" for path in reached if _aims_into(rule, path)]
+        outcome, skipped = outcomes[rule.id], (*binary.select([rule.scope]), *reached)
+        outcomes[rule.id] = outcome._replace(error=some(causes, 3) or outcome.error, skipped=skipped)
+    return outcomes
+
+
+def _aims_into(rule: Rule, submodule: str) -> bool:
+    """Whether a rule was written for a submodule's files, and does not merely cover everything around it."""
+    return any((glob.prefix + "/").startswith(submodule + "/") for glob in rule.scope.added)

@@ -1,0 +1,35 @@
+"""The quick look after one edit: a file's rules, and what the built-in checkers newly find in it."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from flightrules.evaluate.engine import CHECK_STAGES, evaluate
+from flightrules.evaluate.outcome import Finding
+from flightrules.evaluate.runner import Runner
+from flightrules.model.records import Pack, Rule
+from flightrules.model.scope import Paths
+from flightrules.ops.comparison import Comparison
+from flightrules.ops.hearing import Hearing
+from flightrules.policy.resolve import Query, Selection, applicable
+
+
+class EditedFile(NamedTuple):
+    rules: list[Selection]
+    findings: list[tuple[Rule, Finding]]
+
+
+def look_at(comparison: Comparison, pack: Pack, path: str, at: str) -> EditedFile:
+    """No gate runs and no judge is asked, so this is fast and runs none of the change's code."""
+    rules = applicable(pack, Query(Paths([path]), at, CHECK_STAGES))
+    searched = [found.rule for found in rules if found.rule.checker in ("forbid-pattern", "require-pattern")]
+    if not searched or not comparison.has_merge_base:
+        return EditedFile(rules, [])
+    with Runner(comparison.workspace.repository) as runner:
+        hearing = Hearing(comparison, pack, runner, at)
+        subject = replace(hearing.subject, focus=path)
+        outcomes = evaluate(searched, subject)
+        broken = [rule for rule in searched if outcomes[rule.id].findings]
+        standing = [rule for rule in broken if not hearing.decisions.cover(rule, outcomes[rule.id], subject)[0]]
+    return EditedFile(
+        rules, [(rule, found) for rule in standing for found in dict.fromkeys(outcomes[rule.id].findings)]
+    )
