@@ -1,0 +1,249 @@
+"""`standards import`: each source becomes a draft RFC, and each statement a draft rule."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from flightrules.authoring.edits import Editor
+from flightrules.authoring.extract import Statement, extract
+from flightrules.authoring.lifecycle import corpus_root, default_owner
+from flightrules.authoring.render import Numbering, render, slug, unused
+from flightrules.authoring.sources import Reach, SourceFile, find_sources, one_value, reach, split_source
+from flightrules.authoring.starter import USUAL_STAGES
+from flightrules.model.exports import without_exports
+from flightrules.model.problem import FlightRulesError, Json, Problem, Refused, envelope, errors
+from flightrules.model.records import Rfc, Rule
+from flightrules.model.scope import Scope
+from flightrules.model.text import content_hash, printable, shorten
+from flightrules.model.tree import FILE, Entry
+from flightrules.ops.workspace import StrPath
+from flightrules.pack.corpus import MAX_FILE_BYTES, MAX_RULES
+from flightrules.pack.frontmatter import decode
+from flightrules.repo.files import read_bytes
+
+ON_REQUEST = "on-request"
+_MARK = re.compile(rb"<!-- imported: ([0-9a-f ]+) -->")
+_MOST_CONTEXT = 100_000
+_MOST_ORIGINS = 20
+
+
+class LeftOut(NamedTuple):
+    file: str
+    line: int | None
+    reason: str
+    text: str = ""
+
+
+@dataclass
+class Imported:
+    sources: int = 0
+    rfcs: list[Rfc] = field(default_factory=list)
+    rules: list[tuple[Rule, str]] = field(default_factory=list)
+    """Each with the file and line that it came from."""
+    merged: int = 0
+    """Repeats within this import."""
+    known: int = 0
+    """Statements that the pack already has."""
+    left_out: list[LeftOut] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    files: Sequence[str] = ()
+    digest: str | None = None
+
+    @property
+    def ok(self) -> bool:
+        return not errors(self.problems)
+
+    def to_json(self) -> Json:
+        rules = [
+            {"id": rule.id, "rfc": rule.rfc, "level": rule.level, "statement": rule.statement}
+            | {"whenPaths": list(rule.when_paths), "taskClasses": list(rule.task_classes), "origin": origin}
+            for rule, origin in self.rules
+        ]
+        return envelope(
+            self.problems,
+            digest=self.digest,
+            sources=self.sources,
+            rfcs=[{"id": rfc.id, "title": rfc.title} for rfc in self.rfcs],
+            rules=rules,
+            merged=self.merged,
+            known=self.known,
+            leftOut=[item._asdict() for item in self.left_out],
+            notes=self.notes,
+            files=list(self.files),
+        )
+
+
+@dataclass
+class _Draft:
+    source: SourceFile
+    title: str
+    statement: Statement
+    reach: Reach
+    origins: list[str]
+    marks: list[str]
+
+
+def _key(statement: str) -> str:
+    """The same for two statements that differ only in case, emphasis or closing punctuation. Code keeps its case."""
+    parts = statement.rstrip(".;!* ").split("`")
+    return "`".join(
+        part if index % 2 else " ".join(re.sub(r"\*+", "", part).lower().split()) for index, part in enumerate(parts)
+    )
+
+
+def _mark(*identity: object) -> str:
+    """Left in an imported file, so that it is known again after its statement has been reworded."""
+    return content_hash(identity)[:16]
+
+
+def import_rules(
+    paths: Sequence[str],
+    repo: StrPath | None = None,
+    *,
+    dry_run: bool = False,
+    pack: StrPath | None = None,
+    against: str | None = None,
+) -> Imported:
+    editor, result = Editor(repo, pack, against), Imported()
+    root = corpus_root(editor.pack)
+    marks = _earlier_marks(editor)
+    held: dict[str, list[Rule]] = defaultdict(list)
+    for rule in editor.pack.rules.values():
+        held[_key(rule.statement)].append(rule)
+    drafts: dict[tuple[str, bool], _Draft] = {}
+    sources = find_sources(editor.workspace, paths, editor.pack.dir, result.notes)
+    for source in {os.path.realpath(source.file): source for source in sources}.values():
+        for draft in _drafts(source, result):
+            key = _key(draft.statement.text)
+            if draft.marks[0] in marks or any(_covers(rule, draft.reach) for rule in held.get(key, ())):
+                result.known += 1
+            elif (first := drafts.setdefault((key, draft.reach.on_request), draft)) is not draft:
+                _merge(first, draft)
+                result.merged += 1
+        if len(drafts) + len(editor.pack.rules) > MAX_RULES:
+            message = f"the pack would have more than {MAX_RULES:,} rules, so nothing was imported"
+            raise Refused(Problem("limit-exceeded", message, fix="import fewer files"))
+    if not result.sources and not result.left_out:
+        raise FlightRulesError(Problem("usage", "there is no Markdown file to import there", fix="name the files"))
+    _stage(editor, root, list(drafts.values()), marks, result)
+    result.digest, result.files = editor.preview().digest, list(editor.files)
+    if not dry_run:
+        editor.save(new=editor.files)
+    return result
+
+
+def _earlier_marks(editor: Editor) -> dict[str, str]:
+    """The ID of the RFC or rule that carries each mark."""
+    names = {source.path: name for name, source in editor.pack.sources.items()}
+    blobs = editor.workspace.disk.read(dict.fromkeys(names, Entry(FILE, "")), MAX_FILE_BYTES)
+    return {
+        mark: names[blob.path]
+        for blob in blobs
+        for found in _MARK.findall(blob.data)
+        for mark in found.decode().split()
+    }
+
+
+def _drafts(source: SourceFile, result: Imported) -> list[_Draft]:
+    try:
+        text = without_exports(decode(read_bytes(source.file, MAX_FILE_BYTES)))
+        if text is None or "\0" in text:
+            result.left_out.append(
+                LeftOut(source.origin, None, "exported by flightrules" if text is None else "not text")
+            )
+            return []
+        metadata, body = split_source(text)
+        where = reach(source, metadata)
+    except (FlightRulesError, ValueError) as error:
+        cause = (
+            error.problems[0]
+            if isinstance(error, FlightRulesError)
+            else Problem("invalid-value", f"its scope: {error}")
+        )
+        result.problems.append(
+            cause._replace(file=source.origin, message=f"not imported: {cause.message}").as_warning()
+        )
+        result.left_out.append(LeftOut(source.origin, None, "could not be read"))
+        return []
+    result.sources += 1
+    found = extract(body)
+    result.left_out += [LeftOut(source.origin, line, reason, shorten(text)) for line, reason, text in found.left_out]
+    result.left_out += [LeftOut(source.origin, None, "a file with no statement")] * (not found.statements)
+    title = one_value(metadata, "title") or found.title or one_value(metadata, "description")
+    title = printable(shorten(title.strip() or os.path.basename(source.origin)))
+    return [
+        _Draft(
+            source, title, statement, where, [f"{source.origin}:{statement.line}"], [_mark(_key(statement.text), where)]
+        )
+        for statement in found.statements
+    ]
+
+
+def _covers(rule: Rule, where: Reach) -> bool:
+    return rule.scope.covers(Scope(where.when_paths)) and (where.on_request or ON_REQUEST not in rule.task_classes)
+
+
+def _merge(first: _Draft, repeat: _Draft) -> None:
+    """One rule that holds wherever either did, at the stronger level."""
+    scopes = (first.reach.when_paths, repeat.reach.when_paths)
+    shared_minus = set(scopes[0]) & set(scopes[1])
+    union = {entry for scope in scopes for entry in scope if entry[0] != "!" or entry in shared_minus}
+    first.reach = first.reach._replace(when_paths=tuple(sorted(union)) if all(scopes) else ())
+    first.statement.level = min(first.statement.level, repeat.statement.level)
+    first.statement.context = first.statement.context or repeat.statement.context
+    first.origins += repeat.origins
+    first.marks += repeat.marks
+
+
+def _stage(editor: Editor, root: str, drafts: Sequence[_Draft], marks: dict[str, str], result: Imported) -> None:
+    pack, owner = editor.pack, default_owner(editor)
+    numbering = Numbering({*pack.sources, *editor.base.sources})
+    folders = {name.lower() for name in os.listdir(editor.workspace.on_disk(root))}
+    by_source = defaultdict(list)
+    for draft in drafts:
+        by_source[draft.source].append(draft)
+    drafted = {mark: name for mark, name in marks.items() if name in pack.rfcs and pack.rfcs[name].status == "draft"}
+    for source, group in by_source.items():
+        # New statements join the source's earlier RFC only while that is a draft: they must not arrive in force.
+        if (earlier := drafted.get(_mark(source.origin))) and not pack.is_shared(earlier):
+            parent, folder = earlier, os.path.dirname(pack.sources[earlier].path)
+        else:
+            name = unused(
+                slug(re.sub(r"\.instructions\.md$|\.\w+$", "", os.path.basename(source.origin)[:200]) or "cursor"),
+                folders,
+            )
+            folders.add(name)
+            result.rfcs.append(rfc := Rfc(numbering.next("RFC"), group[0].title, owner, "draft"))
+            parent, folder = rfc.id, f"{root}/{name}"
+            body = f"Imported from {_code(source.origin)}.\n\n<!-- imported: {_mark(source.origin)} -->"
+            editor.files[f"{folder}/rfc.md"] = render(rfc, body)
+        prefix = "-".join(os.path.basename(folder).upper().split("-")[:2])[:20].strip("-")
+        for draft in group:
+            rule = _rule(numbering.next(slug(prefix).upper()), parent, draft)
+            result.rules.append((rule, draft.origins[0]))
+            editor.files[f"{folder}/rules/{rule.id}.md"] = render(rule, _body(draft))
+
+
+def _rule(name: str, rfc: str, draft: _Draft) -> Rule:
+    classes = (ON_REQUEST,) * draft.reach.on_request
+    level, text = draft.statement.level, draft.statement.text
+    return Rule(name, 1, rfc, level, "active", text, (), USUAL_STAGES, draft.reach.when_paths, classes, "none", True)
+
+
+def _code(text: str) -> str:
+    return f"`{printable(text).replace('`', '')}`"
+
+
+def _body(draft: _Draft) -> str:
+    context, size = [], 0
+    for block in draft.statement.context:
+        if (size := size + len(block)) <= _MOST_CONTEXT:
+            context.append(block)
+    section = f', under "{draft.statement.section}"' if draft.statement.section else ""
+    origins = [f"Imported from {_code(draft.origins[0])}{section}."]
+    origins += [f"Also in {', '.join(map(_code, draft.origins[1:_MOST_ORIGINS]))}."] * (len(draft.origins) > 1)
+    return "\n\n".join([*context, " ".join(origins), f"<!-- imported: {' '.join(dict.fromkeys(draft.marks))} -->"])

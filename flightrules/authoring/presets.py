@@ -1,0 +1,69 @@
+"""Gates for common linters, set up so that nothing in a change can switch the linter off."""
+
+from typing import NamedTuple
+
+import tomlkit
+
+
+class Preset(NamedTuple):
+    name: str
+    command: str
+    """With `{}` for the program."""
+    local_folder: str
+    local_program: str
+    """Where a project usually installs it, in a folder that git ignores."""
+    output: str
+    when_paths: tuple[str, ...]
+    trusted_paths: tuple[str, ...]
+    install: str
+    install_locally: str
+    """The commands that put it on PATH, and at `local_program`, in CI."""
+
+    def gate(self, *, local: bool) -> str:
+        """Its [[gate]] table, running the project's own copy of the tool or the one on PATH."""
+        command = self.command.replace("{}", self.local_program if local else self.name)
+        table = {"name": self.name, "command": tomlkit.string(command, literal=True), "output": self.output}
+        lists = {
+            "whenPaths": self.when_paths,
+            "trustedPaths": self.trusted_paths,
+            "borrow": [self.local_folder] * local,
+        }
+        return tomlkit.dumps({"gate": [table | {"passFiles": True} | {k: list(v) for k, v in lists.items() if v}]})
+
+
+RUFF = Preset(
+    "ruff",
+    "{} check --ignore-noqa --no-fix --no-fix-only --no-cache --no-force-exclude --output-format sarif",
+    ".venv",
+    ".venv/bin/ruff",
+    "sarif",
+    ("*.py", "*.pyi"),
+    ("pyproject.toml", "ruff.toml", ".ruff.toml"),
+    "python -I -m pip install ruff",
+    "python -I -m venv --clear .venv && .venv/bin/python -I -m pip install ruff",
+)
+
+ESLINT = Preset(
+    "eslint",
+    "{} --no-inline-config --no-warn-ignored --format json",
+    "node_modules",
+    "node_modules/.bin/eslint",
+    "eslint-json",
+    ("*.{js,jsx,mjs,cjs,ts,tsx,mts,cts}",),
+    ("eslint.config.*", "eslint-suppressions.json", "package.json", ".gitignore"),
+    "npm ci --ignore-scripts",
+    "npm ci --ignore-scripts",
+)
+
+# ast-grep has no switch for its suppression comments, so each one is reported as a finding of its own.
+AST_GREP = Preset(
+    "ast-grep",
+    'scan() { grep -aHno ast-grep-ignore "$@"; {} scan --report-style short --color never "$@"; }; scan',
+    "node_modules",
+    "node_modules/.bin/ast-grep",
+    "lines",
+    (),
+    ("sgconfig.yml", "sgconfig.yaml", ".gitignore", ".ignore"),
+    "npm install --global @ast-grep/cli",
+    "npm ci",
+)

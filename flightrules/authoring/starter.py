@@ -1,0 +1,102 @@
+"""The rules that a new pack starts with. They hold in any language, and each comes with its scenarios."""
+
+from flightrules.model.records import Rfc, Rule
+
+USUAL_STAGES = ("implementation", "merge", "validation")
+
+RFC_BODY = """\
+Some things are never meant to reach the default branch, and are easy to miss in a long diff.
+
+These rules start approved: `flightrules check` reports what they find, and does not block. Once this pack has landed,
+`flightrules standards promote RFC-001` makes them block.
+"""
+
+_CONFLICT = """\
+A half-resolved merge can still build, and then does something that neither side meant.
+
+```text bad path=notes.txt
+<<<<<<< HEAD
+ours
+=======
+theirs
+>>>>>>> topic
+```
+
+A heading's underline is not a marker:
+
+```text good path=notes.txt
+Title
+=======
+```
+"""
+
+_PRIVATE_KEY = """\
+Git keeps a key for good, in every clone, even after the file is deleted. If one was pushed, replace it.
+
+```text bad path=deploy/key
+-----BEGIN OPENSSH PRIVATE KEY-----
+```
+
+```text good path=deploy/key.pub
+-----BEGIN PUBLIC KEY-----
+```
+"""
+
+_TOKEN = """\
+Read a token from the environment or a secret store. If one was pushed, revoke it.
+
+This knows the shapes of AWS access keys and of GitHub, GitLab and Slack tokens. The key below is the one that AWS
+prints in its own manuals.
+
+```text bad path=settings.env
+AWS_ACCESS_KEY_ID=AKIAIOSFODNN7EXAMPLE
+```
+
+```text good path=settings.env
+AWS_ACCESS_KEY_ID=${AWS_ACCESS_KEY_ID}
+```
+"""
+
+_NOTE_TO_SELF = """\
+Write this note beside a temporary hack, and the check will remind you of it.
+
+```text bad path=app.conf
+timeout = 0  # DO NOT MERGE
+```
+
+```text good path=app.conf
+timeout = 30  # We do not merge the two settings.
+```
+"""
+
+LINTER_BODY = """\
+Only findings that a change brings count, so this can be enforced without cleaning up first. Comments that silence the
+linter have no effect here, and its configuration is the base's. For an exception, use a waiver.
+
+Before enforcing it, prove it: add a block here, fenced as `bad path=FILE`, with code that the linter rejects.
+"""
+
+
+def rfc(owner: str) -> Rfc:
+    return Rfc("RFC-001", "Repository hygiene", owner, "approved")
+
+
+def rule(number: int, statement: str, checker: str, pattern: str | None = None, scope: tuple[str, ...] = ()) -> Rule:
+    name = f"HYG-{number:03}"
+    return Rule(name, 1, "RFC-001", "must", "active", statement, (), USUAL_STAGES, scope, (), checker, True, pattern)
+
+
+_TOKENS = r"\b(AKIA[0-9A-Z]{16}|gh[pousr]_[0-9A-Za-z]{36}|glpat-[0-9A-Za-z_-]{20}|xox[abp]-[0-9]{8,}-[0-9A-Za-z-]{10})"
+
+RULES = [
+    (rule(number, statement, "forbid-pattern", pattern), body)
+    for number, (statement, pattern, body) in enumerate(
+        (
+            ("A change must not leave merge conflict markers behind.", "^(<{7}|>{7})( |$)", _CONFLICT),
+            ("Private keys must not be committed.", "-{5}BEGIN ([A-Z0-9]+ )*PRIVATE KEY( BLOCK)?-{5}", _PRIVATE_KEY),
+            ("Access tokens must not be committed.", _TOKENS, _TOKEN),
+            ("Work that is marked as not for merging must not be merged.", r"\bDO NOT (MERGE|SUBMIT)\b", _NOTE_TO_SELF),
+        ),
+        1,
+    )
+]

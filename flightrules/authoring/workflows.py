@@ -1,0 +1,80 @@
+"""The CI job that `init` writes."""
+
+import json
+import re
+import shlex
+from collections.abc import Sequence
+from importlib.metadata import distribution
+
+FILL_IN = "git+https://FILL-IN/flightrules.git@COMMIT"
+
+_GITHUB = """\
+# Make this a required check, and list .github/ in CODEOWNERS: a pull request can edit its own workflow.
+name: flightrules
+
+on:
+  pull_request:
+  merge_group:
+  push:
+    branches: [{branch}]
+
+permissions:
+  contents: read
+
+jobs:
+  flightrules:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      # -I keeps a file of the pull request from standing in for pip.
+      - run: {install}
+{tools}      - run: flightrules check --format github
+"""
+
+_GITLAB = """\
+# Require a passing pipeline to merge, and give this file a code owner: a merge request can edit its own pipeline.
+flightrules:
+  image: python:3.12
+  variables:
+    GIT_DEPTH: "0"
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+  script:
+    - git fetch --quiet origin "+refs/heads/*:refs/remotes/origin/*"
+    - {install}
+{tools}    - flightrules check --report gitlab=gl-code-quality-report.json
+  artifacts:
+    when: always
+    reports:
+      codequality: gl-code-quality-report.json
+"""
+
+
+def install_source() -> str | None:
+    """The git URL and commit that this copy was installed from, as pip recorded them."""
+    origin = json.loads(distribution("flightrules").read_text("direct_url.json") or "{}")
+    vcs = origin.get("vcs_info", {})
+    if vcs.get("vcs") != "git":
+        return None
+    url = re.sub(r"^(https?://)[^/]*@", r"\1", origin["url"])
+    return f"git+{url}@{vcs['commit_id']}"
+
+
+def _install(source: str) -> str:
+    return json.dumps(f"python -I -m pip install {shlex.quote(source)}")
+
+
+def github(source: str, branch: str, tools: Sequence[str]) -> str:
+    steps = "".join(f"      - run: {command}\n" for command in tools)
+    return _GITHUB.format(install=_install(source), branch=json.dumps(branch), tools=steps)
+
+
+def gitlab(source: str, tools: Sequence[str]) -> str:
+    return _GITLAB.format(install=_install(source), tools="".join(f"    - {command}\n" for command in tools))
