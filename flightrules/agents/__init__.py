@@ -1,0 +1,1 @@
+"""Delivering the rules to coding agents: as files, through hooks, and over MCP."""

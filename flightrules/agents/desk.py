@@ -1,0 +1,105 @@
+"""The questions that an agent may ask, answered from a pack that stays loaded until the base moves."""
+
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from flightrules.model.problem import FlightRulesError, Json, Problem
+from flightrules.model.records import Pack, Rule
+from flightrules.model.scope import ScopeIndex
+from flightrules.model.text import nearest
+from flightrules.model.tree import Tree
+from flightrules.ops.check import check
+from flightrules.ops.packs import bodies, repository_paths, resolve
+from flightrules.ops.workspace import StrPath, Workspace, moment, no_pack
+from flightrules.pack.loader import Loader
+from flightrules.policy.pin import rule_json
+
+PAGE = 100
+
+
+@dataclass(frozen=True)
+class _Shelf:
+    commit: str | None
+    pack: Pack
+    tree: Tree
+
+    @cached_property
+    def index(self) -> ScopeIndex:
+        return ScopeIndex({name: rule.scope for name, rule in self.pack.rules.items()})
+
+    @cached_property
+    def texts(self) -> dict[str, str]:
+        return {
+            name: " ".join([name, rule.statement, self.pack.rfcs[rule.rfc].title, *rule.domains]).casefold()
+            for name, rule in self.pack.rules.items()
+            if self.pack.status(rule) in ("approved", "enforced")
+        }
+
+
+class Desk:
+    def __init__(self, repo: StrPath | None, pack: StrPath | None, against: str | None) -> None:
+        self._repo, self._pack, self._against = repo, pack, against
+        self._workspace, self._loader = Workspace(repo, pack), Loader()
+        self._shelf: _Shelf | None = None
+        self._lock = threading.Lock()
+
+    def _current(self) -> _Shelf:
+        """Every call asks git where the base is, so a moved one is seen at once."""
+        with self._lock:
+            if not (
+                self._shelf and self._shelf.commit and self._shelf.commit == self._workspace.base(self._against).commit
+            ):
+                workspace = Workspace(self._repo, self._pack, self._loader)
+                if (governing := workspace.governing(self._against)) is None:
+                    raise no_pack("the base has")
+                commit = governing.base.commit if governing.base else None
+                self._shelf = _Shelf(commit, governing.pack, governing.tree or workspace.disk)
+            return self._shelf
+
+    @staticmethod
+    def _page(shelf: _Shelf, rules: Sequence[Rule], offset: int) -> Json:
+        start, now = max(offset, 0), moment(None)
+        page = [rule_json(rule, shelf.pack.status(rule, now)) for rule in rules[start : start + PAGE]]
+        more = {"nextOffset": start + PAGE} if start + PAGE < len(rules) else {}
+        return {"digest": shelf.pack.digest, "base": shelf.commit, "total": len(rules), "rules": page} | more
+
+    def rules_for(self, paths: Sequence[str], stage: str | None, task_class: str | None, offset: int) -> Json:
+        shelf = self._current()
+        files, folders = repository_paths(self._workspace, [self._workspace.on_disk(path) for path in paths])
+        rules: Mapping[str, Rule] = shelf.pack.rules
+        if files and not folders:
+            rules = {name: rules[name] for name in sorted(set().union(*map(shelf.index.candidates, files)))}
+        found = resolve(
+            replace(shelf.pack, rules=rules), files, stage=stage, task_class=task_class, folders=folders
+        ).selected
+        found.sort(key=lambda one: one.status != "enforced")
+        return self._page(shelf, [one.rule for one in found], offset)
+
+    def rule(self, name: str) -> Json:
+        shelf = self._current()
+        pack = shelf.pack
+        if (rule := pack.rules.get(name)) is None:
+            close = nearest(name, pack.rules)
+            raise FlightRulesError(
+                Problem("unknown-rule", f"the base has no rule {name}", fix=close and f"did you mean {close}?")
+            )
+        rfc, texts = pack.rfcs[rule.rfc], dict(bodies(pack, shelf.tree, [name, rule.rfc]))
+        parent = {"id": rfc.id, "title": rfc.title, "owner": rfc.owner, "rationale": texts.get(rfc.id, "")}
+        return rule_json(rule, pack.status(rule, moment(None))) | {"rationale": texts.get(name, ""), "rfc": parent}
+
+    def search(self, query: str, offset: int) -> Json:
+        shelf = self._current()
+        names = list(shelf.texts)
+        for word in query.casefold().split():
+            names = [name for name in names if word in shelf.texts[name]]
+        return self._page(shelf, [shelf.pack.rules[name] for name in names], offset)
+
+    def check(self, staged: bool) -> Json:
+        """Rules that do not apply are left out, and so are findings past a page, which are counted."""
+        answer = check(self._repo, pack=self._pack, against=self._against, staged=staged).to_json()
+        answer["rules"] = [rule for rule in answer["rules"] if rule["disposition"] != "not-applicable"]
+        for rule in (*answer["rules"], *answer["gates"]):
+            rule["totalFindings"], rule["findings"] = len(rule["findings"]), rule["findings"][:PAGE]
+        return answer
