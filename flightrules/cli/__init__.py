@@ -18,7 +18,15 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 @click.group(
     cls=LazyGroup,
-    lazy={"standards": "standards:standards", "pack": "pack:pack", "plan": "plan:plan", "check": "check:check"},
+    lazy={
+        "init": "authoring:init",
+        "standards": "standards:standards",
+        "pack": "pack:pack",
+        "plan": "plan:plan",
+        "check": "check:check",
+        "agents": "agents:agents",
+        "completion": "completion:completion",
+    },
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="flightrules", prog_name="flightrules")

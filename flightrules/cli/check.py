@@ -53,7 +53,8 @@ def _parse_reports(_context: click.Context, _parameter: click.Parameter, values:
     callback=_parse_reports,
     help=f"Also write a report: {', '.join(_FILE_FORMATS)}. Repeatable.",
 )
-def check(style: str, reports: list[list[str]], **options: Any) -> int:
+@click.option("--record", metavar="FILE", help="Append the outcome to this file, for `standards metrics`.")
+def check(style: str, reports: list[list[str]], record: str | None, **options: Any) -> int:
     """Judge a change by the base's rules: the one command for CI.
 
     \b
@@ -69,6 +70,10 @@ def check(style: str, reports: list[list[str]], **options: Any) -> int:
 
     with progress_bar() as progress:
         result = check(**options, progress=progress)
+    if record:
+        from flightrules.insight.records import append_record
+
+        append_record(record, result, options["repo"])
     for report_style, file in reports:
         write_atomically(file, _render(result, report_style).encode())
     if style in ("text", "github"):

@@ -7,7 +7,7 @@ import click
 from flightrules.cli.common import LazyGroup, common_options, finish, one_pack, pack_argument, progress_bar
 
 
-@click.group(cls=LazyGroup, lazy={})
+@click.group(cls=LazyGroup, lazy={"add": "sharing:add", "update": "sharing:update", "remove": "sharing:remove"})
 def pack() -> None:
     """Inspect a pack, prove its checkers, and share it.
 

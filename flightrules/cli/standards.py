@@ -16,7 +16,22 @@ from flightrules.cli.common import (
 from flightrules.model.records import STAGES
 
 
-@click.group(cls=LazyGroup, lazy={"waive": "decide:waive", "attest": "decide:attest", "decisions": "decide:decisions"})
+@click.group(
+    cls=LazyGroup,
+    lazy={
+        "waive": "decide:waive",
+        "attest": "decide:attest",
+        "decisions": "decide:decisions",
+        "new": "authoring:new",
+        "promote": "authoring:promote",
+        "retire": "authoring:retire",
+        "bump": "authoring:bump",
+        "import": "authoring:import_rules",
+        "backtest": "insight:backtest",
+        "metrics": "insight:metrics",
+        "site": "insight:site",
+    },
+)
 def standards() -> None:
     """Lint, read, write and decide on a pack's RFCs and rules.
 
