@@ -31,9 +31,11 @@ class Preset(NamedTuple):
         return tomlkit.dumps({"gate": [table | {"passFiles": True} | {k: list(v) for k, v in lists.items() if v}]})
 
 
+# Without E902, ruff only warns about a file that it cannot read, and passes it.
 RUFF = Preset(
     "ruff",
-    "{} check --ignore-noqa --no-fix --no-fix-only --no-cache --no-force-exclude --output-format sarif",
+    "{} check --ignore-noqa --extend-select E902 --no-fix --no-fix-only --no-cache --no-force-exclude"
+    " --output-format sarif",
     ".venv",
     ".venv/bin/ruff",
     "sarif",

@@ -13,6 +13,7 @@ _PLAIN = r"(?:\\.|[^*?\[\\])*"
 _HEAD = re.compile(_PLAIN, re.DOTALL)
 _TAIL = re.compile(r"[^*?\]\\]*\Z")
 _MAGIC = re.compile(r"[*?\[\\]")
+_DOUBLED = re.compile(r"(?<![^/])\*\*/(?=\*\*(?:/|\Z))")
 _EXTENSION = re.compile(r".\.[0-9]*[A-Za-z][A-Za-z0-9]*\Z")
 
 
@@ -157,7 +158,7 @@ def alternatives(entry: str) -> list[Glob]:
     """The globs that together match what an anchored entry does."""
     found = []
     for pattern in expand_braces(entry):
-        readings = [_readings(segment) for segment in pattern.split("/") if segment]
+        readings = [_readings(segment) for segment in _DOUBLED.sub("", pattern).split("/") if segment]
         if readings:
             below = not names_a_file(pattern)
             found += [_glob(parts, below) for parts in itertools.product(*readings)]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from flightrules.model.problem import FlightRulesError, Json, Problem, Refused
+from flightrules.model.text import canonical_json
 from flightrules.ops.workspace import StrPath
 from flightrules.policy.pin import PIN_KEY, Inputs, check_shape
 from flightrules.repo.files import parse_json, read_bytes, with_json_keys, write_atomically
@@ -59,7 +60,7 @@ class Plan:
 
     def write(self, updates: Json) -> "Plan":
         """Set keys, and leave the rest of the file exactly as its author wrote it."""
-        updates = {key: value for key, value in updates.items() if self.document.get(key) != value}
+        updates = {k: v for k, v in updates.items() if canonical_json(self.document.get(k)) != canonical_json(v)}
         if not updates:
             return self
         written = with_json_keys(self.data or b"{}\n", updates)
