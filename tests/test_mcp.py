@@ -1,0 +1,49 @@
+import asyncio
+import os
+
+from mcp import Client, StdioServerParameters
+
+from tests.support import BIN, rule_path, rule_text
+
+
+def test_the_real_client_gets_the_bases_rules_and_no_way_to_waive(repo):
+    many = {rule_path(f"D{n}"): rule_text(f"D{n}", when_paths="*.md", statement="Docs are short.") for n in range(120)}
+    repo.start(many | {rule_path(): rule_text(body="Because input is hostile.\n")})
+    repo.write({rule_path(): rule_text(status="retired"), "src/bad.py": "eval(1)\n"})
+    server = StdioServerParameters(
+        command=str(BIN / "flightrules"), args=["agents", "mcp"], cwd=repo.root, env=dict(os.environ)
+    )
+
+    async def converse():
+        async with Client(server) as client:
+
+            async def call(tool, **arguments):
+                return (await client.call_tool(tool, arguments)).structured_content
+
+            def ids(answer):
+                return [rule["id"] for rule in answer["rules"]]
+
+            assert [tool.name for tool in (await client.list_tools()).tools] == [
+                "rules_for_paths",
+                "get_rule",
+                "search_rules",
+                "check",
+            ]
+            assert ids(await call("rules_for_paths", paths=["src/new.py"])) == ["R-1"]
+            first = await call("rules_for_paths", paths=["a.md"])
+            rest = await call("rules_for_paths", paths=["a.md"], offset=first["nextOffset"])
+            assert (first["total"], len({*ids(first), *ids(rest)})) == (120, 120)
+            assert (await call("get_rule", id="R-1"))["rationale"] == "Because input is hostile."
+            assert ids(await call("search_rules", query="EVAL safety")) == ["R-1"]
+            checked = await call("check")
+            assert (checked["ok"], checked["rules"][-1]["findings"][0]["path"]) == (False, "src/bad.py")
+            for tool, arguments, said in (
+                ("get_rule", {"id": "R-2"}, "did you mean R-1"),
+                ("rules_for_paths", {"paths": ["../x"]}, "outside"),
+            ):
+                failed = await client.call_tool(tool, arguments)
+                assert (failed.is_error, said in failed.content[0].text) == (True, True)
+            repo.move_main({rule_path("NEW"): rule_text("NEW")})
+            assert ids(await call("rules_for_paths", paths=["src/new.py"])) == ["NEW", "R-1"]
+
+    asyncio.run(converse())
