@@ -274,3 +274,12 @@ def test_two_plans_may_share_a_change(repo):
     assert repo.check().verdict == refused("envelope-escaped")
     repo.run("plan", "approve", "standards/plans/b.json", "--touch", "docs/**")
     assert repo.check().verdict == ACCEPTED
+
+
+@given(st.lists(st.text("ab \n", max_size=12).map(str.encode), min_size=1, max_size=4))
+def test_searching_only_unseen_lines_finds_the_same(texts):
+    patterns = ["a", r"\Aa", r"b\z", "^$", r"a\s*b", r"\bb*", "^"]
+    plain, remembering = search.LineSearch(patterns, 1000), search.RememberingLineSearch(patterns, 1000)
+    for text in texts:
+        expected = {pattern: lines for pattern, lines in plain.hits(text, bool).items() if lines}
+        assert remembering.hits(text, bool) == expected

@@ -18,21 +18,23 @@ def sift(
     subject: Subject, present: Mapping[str, Sequence[Finding]], earlier: Mapping[str, Sequence[Finding]]
 ) -> dict[str, Outcome]:
     """Split each rule's present findings into new and old. `earlier` ones carry the paths of before the change."""
+    new: dict[str, list[Finding]] = {name: [] for name in present}
+    old: dict[str, list[Finding]] = {name: [] for name in present}
     groups = []
     for name, findings in present.items():
         before = _by_path(_still_excusing(subject, name, earlier.get(name, ())))
         for path, now in _by_path(findings).items():
-            groups.append((name, path, now, before.get(subject.origin(path) or "", []) if before else []))
-    unsure = {
-        path for _, path, now, then in groups if then and path in subject.change.edits and _kinds(now) - _kinds(then)
-    }
+            then = before.get(subject.origin(path) or "", []) if before else []
+            if then and list(map(_kind, now)) != list(map(_kind, then)):
+                groups.append((name, path, now, then))
+            else:
+                (old if then else new)[name] += now
+    unsure = {path for _, path, now, then in groups if path in subject.change.edits and _is_ambiguous(now, then)}
     spans = _changed_spans(subject, sorted(unsure)) if unsure else {}
-    new: dict[str, list[Finding]] = {name: [] for name in present}
-    old: dict[str, list[Finding]] = {name: [] for name in present}
     for name, path, now, then in groups:
         fresh = _unexcused(now, then, spans.get(path, ((), ())))
         new[name] += fresh
-        old[name] += (Counter(now) - Counter(fresh)).elements() if then else ()
+        old[name] += (Counter(now) - Counter(fresh)).elements()
     return {name: Outcome(_ordered(new[name]), _ordered(old[name])) for name in present}
 
 
@@ -68,6 +70,13 @@ def _kinds(findings: Iterable[Finding]) -> Counter[tuple[str, str]]:
     return Counter(map(_kind, findings))
 
 
+def _is_ambiguous(now: Sequence[Finding], then: Sequence[Finding]) -> bool:
+    """Whether it takes a diff to tell which are new: a line may have been reworded, or be one of several alike."""
+    present, earlier = _kinds(now), _kinds(then)
+    gained = present - earlier
+    return bool(gained and (earlier - present or gained.keys() & earlier.keys()))
+
+
 def _changed_spans(subject: Subject, paths: Sequence[str]) -> dict[str, Spans]:
     from flightrules.repo.patches import hunks
 
@@ -101,8 +110,6 @@ _MATCHES: tuple[Callable[[Finding, int | None], Hashable], ...] = (
 
 
 def _unexcused(now: Sequence[Finding], then: Sequence[Finding], spans: Spans) -> list[Finding]:
-    if not then:
-        return list(now)
     earlier, present = _placed(then, spans[0]), _placed(now, spans[1])
     for key in _MATCHES:
         available = defaultdict(list)

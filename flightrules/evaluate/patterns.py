@@ -2,14 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import islice
 from typing import NamedTuple
 
 from flightrules.evaluate.content import MAX_SEARCHED_BYTES, Unsearchable, searchable
 from flightrules.evaluate.novelty import sift
 from flightrules.evaluate.outcome import MAX_FINDINGS, TOO_MANY, Finding, Outcome, describe_line
 from flightrules.evaluate.runner import Runner
-from flightrules.evaluate.search import PatternSet, matching_lines
+from flightrules.evaluate.search import LineSearch, PatternSet, RememberingLineSearch
 from flightrules.evaluate.subject import Subject
 from flightrules.model.records import Rule
 from flightrules.model.scope import Paths, Scope
@@ -29,7 +28,7 @@ _CLEAN = _Examined()
 
 
 class _Searcher:
-    def __init__(self, rules: Sequence[Rule]) -> None:
+    def __init__(self, rules: Sequence[Rule], remembers: bool) -> None:
         self._forbidding: dict[str, list[Rule]] = defaultdict(list)
         self._requiring: dict[Scope, list[Rule]] = defaultdict(list)
         for rule in rules:
@@ -37,7 +36,7 @@ class _Searcher:
                 self._forbidding[rule.pattern or ""].append(rule)
             else:
                 self._requiring[rule.scope].append(rule)
-        self._forbidden = PatternSet(list(self._forbidding), by_line=True)
+        self._forbidden = (RememberingLineSearch if remembers else LineSearch)(list(self._forbidding), MAX_FINDINGS + 1)
         required = {rule.pattern or "" for group in self._requiring.values() for rule in group}
         self._required = PatternSet(sorted(required), by_line=False)
 
@@ -49,21 +48,20 @@ class _Searcher:
         if text is None:
             return _Examined(binary=True)
         findings: dict[str, Sequence[Finding]] = {}
-        for pattern in self._forbidden.matching(text):
-            if broken := [rule.id for rule in self._forbidding[pattern] if rule.scope.matches(blob.path)]:
-                findings |= dict.fromkeys(broken, _matches(pattern, blob.path, text))
+
+        def in_scope(pattern: str) -> list[str]:
+            return [rule.id for rule in self._forbidding[pattern] if rule.scope.matches(blob.path)]
+
+        for pattern, lines in self._forbidden.hits(text, in_scope).items():
+            message = f"matches the forbidden pattern {pattern}"
+            found = [Finding(blob.path, number, message, "", *describe_line(line)) for number, line in lines]
+            findings |= dict.fromkeys(in_scope(pattern), found)
         present = set(self._required.matching(text)) if self._requiring else set()
         for scope, rules in self._requiring.items():
             lacking = [rule for rule in rules if rule.pattern not in present]
             for rule in lacking if lacking and scope.matches(blob.path) else ():
                 findings[rule.id] = [Finding(blob.path, None, f"lacks the required pattern {rule.pattern}")]
         return _Examined(findings) if findings else _CLEAN
-
-
-def _matches(pattern: str, path: str, text: bytes) -> list[Finding]:
-    message = f"matches the forbidden pattern {pattern}"
-    lines = islice(matching_lines(pattern, text), MAX_FINDINGS + 1)
-    return [Finding(path, number, message, "", *describe_line(line)) for number, line in lines]
 
 
 class _Search:
@@ -95,7 +93,7 @@ class _Search:
 
 def check_patterns(rules: Sequence[Rule], subject: Subject) -> Mapping[str, Outcome]:
     runner, change = subject.runner, subject.change
-    searcher = runner.recall(tuple(rules)) or _Searcher(rules)
+    searcher = runner.recall(tuple(rules)) or _Searcher(rules, runner.remembers)
     runner.remember(tuple(rules), searcher)
     now = _Search(searcher, runner, change.after, subject.entries_after(subject.examined(r.scope for r in rules)))
     earlier: Mapping[str, Sequence[Finding]] = {}

@@ -31,7 +31,7 @@ def cleared_environment(passed: Sequence[str]) -> dict[str, str]:
 class Runner:
     def __init__(self, repository: Repository, progress: Progress | None = None, *, remembers: bool = False) -> None:
         """One that `remembers` is for judging many changes by the same rules, and keeps what checkers found lately."""
-        self.repository, self.progress = repository, progress
+        self.repository, self.progress, self.remembers = repository, progress, remembers
         self._memory: dict[Hashable, Any] | None = {} if remembers else None
         self.cancelled = threading.Event()
         self._pool: ScratchPool | None = None

@@ -26,7 +26,8 @@ from flightrules.repo.history import BlobCache, CachedCommitTree, Commit, histor
 from flightrules.repo.repository import Repository
 
 MOST_EXAMPLES = 5
-_COMMITS_A_BATCH = 50
+_COMMITS_A_BATCH = 125
+_FEWEST_A_BATCH = 25
 _READ_AHEAD_BYTES = 32 * 2**20
 _LOOKS_AT_THE_CHANGE = re.compile(rb"FLIGHTRULES_(FILES|BASE)|KRANZ_BASE_SHA|\bgit\b(?! (grep|ls-files))")
 
@@ -145,7 +146,8 @@ def backtest(
         message = f"this clone is shallow, so only {count(len(commits), 'change')} could be replayed"
         problems.append(Problem("no-merge-base", message, fix=unshallow_command()).as_warning())
     oldest_first = commits[::-1]
-    batches = [oldest_first[start : start + _COMMITS_A_BATCH] for start in range(0, len(commits), _COMMITS_A_BATCH)]
+    size = min(_COMMITS_A_BATCH, max(_FEWEST_A_BATCH, len(commits) // (os.cpu_count() or 1) + 1))
+    batches = [oldest_first[start : start + size] for start in range(0, len(commits), size)]
     live = loaded.with_drafts_approved()
     passes = []
     for gated in (False, True):

@@ -25,13 +25,21 @@ class Part(NamedTuple):
     tail: str
     literal: bool
 
+    def matches(self, name: str) -> bool:
+        if self.literal:
+            return name == self.head
+        if not (name.startswith(self.head) and name.endswith(self.tail)):
+            return False
+        if self.text == f"{self.head}*{self.tail}":
+            return len(name) >= len(self.text) - 1
+        return bool(_regex(self.text)(name))
+
     def could_meet(self, other: "Part") -> bool:
         """False only if no name matches both."""
         if self.literal and other.literal:
             return self.head == other.head
         if self.literal or other.literal:
-            name, pattern = (self.head, other) if self.literal else (other.head, self)
-            return name.startswith(pattern.head) and name.endswith(pattern.tail)
+            return other.matches(self.head) if self.literal else self.matches(other.head)
         heads = self.head.startswith(other.head) or other.head.startswith(self.head)
         return heads and (self.tail.endswith(other.tail) or other.tail.endswith(self.tail))
 
@@ -59,7 +67,7 @@ class Glob(NamedTuple):
         ending = self.parts[-1].tail
         if not (ending in remainder if self.below else remainder.endswith(ending)):
             return False
-        return self.rest in ("**", "**/*" + ending * (not self.below)) or bool(_regex(self.rest, self.below)(remainder))
+        return self.rest == "**" or _fits(self.parts, path.split("/"), self.below)
 
     def could_meet(self, other: "Glob") -> bool:
         """False only if no path matches both."""
@@ -77,8 +85,28 @@ def regex_source(pattern: str, below: bool) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _regex(pattern: str, below: bool) -> Callable[[str], object]:
-    return re.compile(regex_source(pattern, below)).match
+def _regex(segment: str) -> Callable[[str], object]:
+    return re.compile(regex_source(segment, below=False)).match
+
+
+def _fits(parts: Sequence[Part], names: Sequence[str], below: bool) -> bool:
+    """Match a segment at a time. Compiling each whole glob would cost more than loading its rule ten times over."""
+    part = name = 0
+    retry = None  # Where to go on from if the last `**` has to take one more folder.
+    while name < len(names):
+        if part == len(parts) and below:
+            return True
+        if part < len(parts) and parts[part] is ANY_DEPTH:
+            if (part := part + 1) == len(parts):
+                return True
+            retry = part, name + 1
+        elif part < len(parts) and parts[part].matches(names[name]):
+            part, name = part + 1, name + 1
+        elif retry:
+            (part, name), retry = retry, (retry[0], retry[1] + 1)
+        else:
+            return False
+    return part == len(parts)
 
 
 def _parts_meet(ours: Sequence[Part], theirs: Sequence[Part]) -> bool:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from flightrules.model.problem import FlightRulesError, Json, Problem, Refused
 from flightrules.model.text import canonical_json
@@ -43,6 +44,7 @@ class Plan:
         except ValueError as error:
             raise FlightRulesError(Problem("bad-plan", str(error), self.name)) from None
 
+    @cached_property
     def pin(self) -> Json | None:
         """Raises Refused if it is malformed."""
         if self.document.get(PIN_KEY) is None:

@@ -172,7 +172,7 @@ def _settle(
 ) -> tuple[Json, list[str]]:
     """The pin to write, and how it differs from the one that the plan carries."""
     try:
-        carried = plan.pin()
+        carried = plan.pin
     except Refused:
         if not reapprove:
             raise
@@ -200,7 +200,7 @@ def plan_prompt(
     if role not in ROLES:
         raise FlightRulesError(Problem("usage", f"`{role}` is not a role", fix=f"use one of {', '.join(ROLES)}"))
     current, workspace = Plan.read(plan), Workspace(repo, pack)
-    governing, pin = workspace.governing(against), current.pin()
+    governing, pin = workspace.governing(against), current.pin
     if governing is None:
         if pin:
             raise Refused(current.tampered("this repository has no pack"))

@@ -47,7 +47,7 @@ def verify_plan(
     """Whether the working tree's change may merge under this plan."""
     current, workspace, now = Plan.read(plan), Workspace(repo, pack), moment(at)
     try:
-        pin = current.pin()
+        pin = current.pin
         tracked = pin is not None and pin["source"] == "repo-tracked"
         governing = None if tracked else workspace.governing(against)
         if not tracked and (governing is None or governing.base is None):
@@ -85,7 +85,7 @@ def plan_problems(comparison: Comparison, plan: Plan, paths: Collection[str], at
     workspace, base = comparison.workspace, comparison.base
     live = workspace.pack_at(base.commit)
     try:
-        if (pin := plan.pin()) is None:
+        if (pin := plan.pin) is None:
             return [unpinned(plan)] if live and (live.pack.has_standards or not live.valid) else []
         approved = authenticate(workspace, plan, pin, base)
     except Refused as refusal:
