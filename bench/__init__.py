@@ -1,0 +1,1 @@
+"""`make bench`: every speed goal as a ratio, measured in one run."""
