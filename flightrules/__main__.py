@@ -1,3 +1,5 @@
+"""`python -m flightrules`."""
+
 from flightrules.cli import main
 
 main()

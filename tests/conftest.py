@@ -22,6 +22,7 @@ def _isolated(tmp_path_factory, monkeypatch):
     (home / ".gitconfig").write_text(
         "[user]\nname = Dev\nemail = dev@example.com\n[gc]\nauto = 0\n[maintenance]\nauto = false\n"
     )
+    monkeypatch.setenv("FLIGHTRULES_DEBUG", "1")
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("TMPDIR", str(temporary))

@@ -4,11 +4,14 @@ import contextlib
 import io
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+
+import pytest
 
 from flightrules.cli import main
 from flightrules.model.tree import MemoryTree
@@ -225,6 +228,8 @@ class Repo:
 
 def make_key(folder, name):
     """An SSH key, and its line for an approvers file."""
+    if not shutil.which("ssh-keygen"):
+        pytest.skip("ssh-keygen is not on PATH")
     key = folder / name
     subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "", "-f", key], check=True)
     return key, f"{name}@example.com {key.with_suffix('.pub').read_text().strip()}\n"
@@ -236,5 +241,5 @@ def is_running(pid):
         os.kill(pid, 0)
     except ProcessLookupError:
         return False
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout.strip()
-    return bool(state) and not state.startswith("Z")
+    status = Path(f"/proc/{pid}/stat")
+    return not (status.exists() and status.read_text().rpartition(") ")[2].startswith("Z"))

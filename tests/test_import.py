@@ -35,6 +35,8 @@ def run_import(repo, *arguments):
         ("## Naming\n- Constants are UPPER_CASE", [("should", "Constants are UPPER_CASE")]),
         ("## Tech stack\n- React with TypeScript\n## Rules\n- [Docs](http://a)\n- Is it fast?", []),
         ("```md\n- Never do this\n```\n\n    - Always do that\n\n<!--\n- Use hidden text\n-->", []),
+        ("", []),
+        ("## Leaks\n- Timers whose stop is never called", []),
         ("<rules>\n- Use named exports\n</rules>", [("should", "Use named exports")]),
         (
             '<a name="x">:white_check_mark:</a> **DO** return 404. It helps.\n\n**YOU MAY** cache it.',

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import zip_longest
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
@@ -88,7 +89,7 @@ class _Extractor:
         self._headings: list[tuple[int, str]] = []
         self._latest: Statement | None = None
         lead_in: SyntaxTreeNode | None = None
-        for block, following in zip(blocks, [*blocks[1:], None], strict=True):
+        for block, following in zip_longest(blocks, blocks[1:]):
             if block.type == "heading":
                 self._heading(block)
             elif block.type in _LISTS:
@@ -192,7 +193,7 @@ class _Extractor:
         if (wording.forbids(heading) or crossed) and text and not wording.is_negative(text):
             if not (wording.stated_level(text) or (wording.is_normative(text) and ":" in text)):
                 text = f"{'Never' if wording.heading_level(heading) == 'must' else 'Avoid'}: {text}"
-        elif topic and wording.plain(topic) and len(topic.split()) <= 8 and not wording.heading_level(topic):
+        elif wording.plain(topic) and "=" not in topic and len(topic.split()) <= 8 and not wording.heading_level(topic):
             if not (reason := self._reason_against(text, topic)):
                 self._add(
                     f"{wording.plain(topic) if '`' not in topic else topic.replace('**', '')}: {text}",

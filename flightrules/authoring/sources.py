@@ -43,7 +43,7 @@ def is_agent_file(path: str) -> bool:
 def find_sources(workspace: Workspace, given: Sequence[str], pack_dir: str, notes: list[str]) -> Iterator[SourceFile]:
     for path in given:
         inside = workspace.name_of(path)
-        file = os.path.abspath(path) if inside is None else workspace.on_disk(inside)
+        file = os.path.abspath(path if inside is None else workspace.on_disk(inside))
         if os.path.isdir(file):
             yield from _in_folder(workspace, file, inside, pack_dir, notes)
         elif os.path.exists(file):

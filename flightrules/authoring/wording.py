@@ -21,12 +21,14 @@ _VERBS = frozenset(
 )
 _CAPITAL_MUST = re.compile(r"\b(MUST|SHALL|NEVER|ALWAYS|REQUIRED|DO NOT|DON'T|DO)\b")
 _CAPITAL_SHOULD = re.compile(r"\b(SHOULD|RECOMMENDED|PREFER|AVOID|CONSIDER)\b")
+# "Is never called" describes, so these two count only where a clause starts.
 _MUST = re.compile(
-    r"\b(must|shall|never|always|forbidden|prohibited|mandatory|not allowed|(is|are) required)\b"
-    r"|^(do not|don['\u2019]t|no)\b"
+    r"\b(must|shall|forbidden|prohibited|mandatory|not allowed|(is|are) required)\b"
+    r"|(^|[.,:;(\u2013\u2014-] ?|\b(and|but|should) )(never|always)\b|^(do not|don['\u2019]t|no)\b"
 )
 _SHOULD = re.compile(
-    r"\b(should(n['\u2019]t)?|prefer(red)?|avoid|recommended|do not|don['\u2019]t|instead of|rather than|we will)\b"
+    r"\b(should(n['\u2019]t)?|prefer(red)?|avoid|recommended|do not|don['\u2019]t|instead of|rather than|we will"
+    r"|(go(es)?|lives?|belongs?) (in|under))\b"
 )
 _MUST_HEADING = re.compile(
     r"\b(musts?|required|mandatory|never|always|forbidden|prohibited|non-negotiables?|hard rules)\b", re.I
@@ -42,14 +44,21 @@ _BACKGROUND = re.compile(
     r"\b(references?|links|further reading|see also|contents|overview|background|about|examples?|glossary|features|"
     r"expertise|capabilities|(tech(nology)? )?stack|technologies|(project|directory|folder|repo\w*) (structure|layout)|"
     r"prerequisites|installation|getting started|quick start|benefits|pros|cons|consequences|alternatives|options|"
-    r"use cases|context|drivers|related|resources$|history|changelog|commands)\b",
+    r"use cases|context|drivers|related|resources$|history|changelog)\b",
     re.IGNORECASE,
 )
 _PRESCRIPTIVE = re.compile(
-    r"\b(rules?|guidelines?|conventions?|standards?|style|practices|principles|requirements|constraints|checklist|naming|policy|do['\u2019]?s)\b",
+    r"\b(rules?|guidelines?|conventions?|standards?|style|practices|principles|requirements|constraints|checklist|naming|policy"
+    r"|organi[sz]ation|do['\u2019]?s)\b",
     re.IGNORECASE,
 )
 _LABEL = re.compile(r"^(?:\*\*[^*]{1,80}\*\*\s*[:\u2013\u2014-]\s*|\*\*[^*]{1,80}:\*\*\s*|[A-Za-z][\w /&-]{0,40}:\s+)")
+# A verb that the list lacks shows by its ending, or by the object that follows it.
+_LOOKS_LIKE_A_COMMAND = re.compile(
+    r"\w{3,}(?:ize|ify|rate|gate|cate) |(?!(?:when|while|where|before|after|from|with|about|into|over|under|once|for|and|but|"
+    r"not|how|why|what|are|only|just|then|than|that|both|via|per|until|without|within|because|since|given|like)\b)"
+    r"\w{3,}(?<!s)(?<!ed)(?<!ing) (?:the|an?|all|each|every|your)$"
+)
 _LEAD_IN = re.compile(r"^(?:when|if|for|in|before|after|on|where|unless|while)\b[^,]{0,120},\s*")
 
 
@@ -61,10 +70,11 @@ def plain(text: str) -> str:
 
 def _commands(text: str) -> bool:
     words = re.findall(r"[a-z']+", _LEAD_IN.sub("", plain(text).lower())[:80])
-    words = (
-        words[1:] if words and ((words[0].endswith("ly") and words[0] not in _VERBS) or words[0] == "please") else words
-    )
-    return len(words) > 1 and words[0] in _VERBS and words[1] not in ("is", "are", "of", "can", "was", "cases")
+    if words and words[0] not in _VERBS and (words[0].endswith("ly") or words[0] == "please"):
+        del words[0]
+    if len(words) < 2 or words[1] in ("is", "are", "of", "can", "was", "cases"):
+        return False
+    return words[0] in _VERBS or bool(_LOOKS_LIKE_A_COMMAND.match(" ".join(words[:2])))
 
 
 def is_normative(text: str) -> bool:

@@ -78,4 +78,13 @@ def main(arguments: Sequence[str] | None = None, name: str = "flightrules") -> N
     except OSError as error:
         file = os.fsdecode(error.filename) if isinstance(error.filename, str | bytes) else None
         status = fail(FlightRulesError(Problem("system-error", error.strerror or str(error), file)), wants_json)
+    except Exception as error:
+        if os.environ.get("FLIGHTRULES_DEBUG"):
+            raise
+        # Python's own exit status would be 1, which says that the change was judged and refused.
+        message, fix = (
+            f"flightrules has a bug: {error!r}",
+            "run it again with FLIGHTRULES_DEBUG=1, and report what it prints",
+        )
+        status = fail(FlightRulesError(Problem("internal-error", message, fix=fix)), wants_json)
     sys.exit(status or 0)
