@@ -30,7 +30,7 @@ REAL_PATTERNS = r"""
     ==\sNone !=\sNone \bunicode\( \bbasestring\b \biteritems\( __future__ \bmaster\b \bwhitelist\b \bblacklist\b
     utcnow\( \bDEBUG\s=\sTrue SECRET_KEY\s= \bsys\.exit\( \bsys\.path\b \bimp\. pkg_resources \bsetattr\(
     \blambda\b.*:.*: \bmktemp\( verify=False 0\.0\.0\.0 \bpassword\s= warnings\.warn\( \bdel\s \|safe\b Markup\( \bsix\.
-""".split()  # noqa: SIM905
+""".split()
 
 home = Path(tempfile.mkdtemp(prefix="flightrules-bench-"))
 
@@ -69,11 +69,7 @@ def plan() -> None:
     for rules in (256, 10_000):
         root = forked(rules)
         approval = ("plan", "approve", str(file), "--touch", "services/svc1/**", "--touch", "standards/**/*.md")
-
-        def approve(job: Job = ours(root, *approval)) -> None:  # noqa: B008
-            file.unlink(missing_ok=True)
-            job()
-
+        approve = afresh(file, ours(root, *approval))
         approving, verifying, linting = race(approve, ours(root, "plan", "verify", file), ours(root, *LINT))
         report(f"plan approve / lint, {rules:,} rules", approving, linting, at_most=1.35)
         report(f"plan verify / lint, {rules:,} rules", verifying, linting, at_most=1.35)
@@ -164,12 +160,12 @@ def agents() -> None:
     report("standards import, 10,000 rules / 2,500", *race(*imports, rounds=3), at_most=5)
 
 
-def afresh(folder: Path, *jobs: Job) -> Job:
+def afresh(output: Path, *jobs: Job) -> Job:
     """Move an earlier round's output out of the way first."""
 
     def run() -> None:
-        if folder.exists():
-            folder.rename(Path(tempfile.mkdtemp(dir=home)) / "old")
+        if output.exists():
+            output.rename(Path(tempfile.mkdtemp(dir=home)) / "old")
         for job in jobs:
             job()
 

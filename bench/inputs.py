@@ -7,7 +7,7 @@ from pathlib import Path
 
 CONTRACT = '[pack]\nname = "bench"\nschema = 4\n\n[standards]\nroot = "rfcs"\n'
 ENDINGS = ("py", "ts", "tsx", "go", "rs", "md", "sql", "java")
-WORDS = "the a service must handle error request value before after each every call state user data test cache".split()  # noqa: SIM905
+WORDS = "the a service must handle error request value before after each every call state user data test cache".split()
 RULES_AN_RFC = 25
 
 

@@ -17,7 +17,7 @@ _VERBS = frozenset(
     prioritize propagate protect provide put raise read record reduce refactor reject release rely remove replace report
     require respect restrict return reuse review rotate run sanitize scope separate set sign sort specify split start
     stick store strive structure support target test throw track treat try update use utilize validate verify wrap write
-    """.split()  # noqa: SIM905
+    """.split()
 )
 _CAPITAL_MUST = re.compile(r"\b(MUST|SHALL|NEVER|ALWAYS|REQUIRED|DO NOT|DON'T|DO)\b")
 _CAPITAL_SHOULD = re.compile(r"\b(SHOULD|RECOMMENDED|PREFER|AVOID|CONSIDER)\b")

@@ -12,7 +12,7 @@ _BINARY_ENDINGS = frozenset(
     woff woff2 ttf otf eot mp3 mp4 m4a mov avi mkv webm ogg wav flac
     exe dll so dylib a o obj lib class pyc wasm bin mo
     doc docx xls xlsx ppt pptx odt ods odp sqlite sqlite3 db parquet npy npz pkl onnx pt safetensors h5 p12 jks der
-    """.split()  # noqa: SIM905
+    """.split()
 )
 
 
