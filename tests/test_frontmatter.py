@@ -62,7 +62,7 @@ def test_values_are_text_as_typed(field, written, value):
 
 
 def test_rfc_values_are_text_as_typed():
-    text = rfc_text(title="a---b", owner="no", effective_at="2026-09-01 02:00:00.75+02:00", body="a\n---\nb\n")
+    text = rfc_text(title="a---b", owner="no", effective_at="2026-09-01 02:00:00.75+0200", body="a\n---\nb\n")
     rfc = load({RFC_PATH: text}).require().rfcs["RFC-1"]
     assert (rfc.title, rfc.owner, rfc.effective_at) == ("a---b", "no", "2026-09-01T00:00:00Z")
 

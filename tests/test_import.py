@@ -71,7 +71,7 @@ def test_what_becomes_a_statement(markdown, expected):
 )
 def test_each_tools_scope_is_kept(repo, path, header, scope, classes):
     text = "\ufeff" + (f"---\n{header}\n---\n" if header else "") + ITEM
-    (rule,) = run_import(repo.write({path: text.replace("\n", "\r\n")}), ".").json["rules"]
+    (rule,) = run_import(repo.write({path: text.replace("\n", "\r\n").replace(" ", "\u00a0")}), ".").json["rules"]
     assert (rule["whenPaths"], rule["taskClasses"], rule["origin"]) == (scope, classes, f"{path}:{text.count(chr(10))}")
 
 

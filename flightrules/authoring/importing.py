@@ -156,7 +156,7 @@ def _drafts(source: SourceFile, result: Imported) -> list[_Draft]:
                 LeftOut(source.origin, None, "exported by flightrules" if text is None else "not text")
             )
             return []
-        metadata, body = split_source(text)
+        metadata, body = split_source(text.replace("\u00a0", " "))  # As pasted from a web page.
         where = reach(source, metadata)
     except (FlightRulesError, ValueError) as error:
         cause = (

@@ -55,8 +55,9 @@ _PRESCRIPTIVE = re.compile(
 _LABEL = re.compile(r"^(?:\*\*[^*]{1,80}\*\*\s*[:\u2013\u2014-]\s*|\*\*[^*]{1,80}:\*\*\s*|[A-Za-z][\w /&-]{0,40}:\s+)")
 # A verb that the list lacks shows by its ending, or by the object that follows it.
 _LOOKS_LIKE_A_COMMAND = re.compile(
-    r"\w{3,}(?:ize|ify|rate|gate|cate) |(?!(?:when|while|where|before|after|from|with|about|into|over|under|once|for|and|but|"
-    r"not|how|why|what|are|only|just|then|than|that|both|via|per|until|without|within|because|since|given|like)\b)"
+    r"\w{3,}(?:ize|ify|rate|gate|cate) |(?!(?:when|while|where|before|after|from|with|about|into|over|under|"
+    r"once|for|and|but|not|how|why|what|are|only|just|then|than|that|both|via|per|until|"
+    r"without|within|because|since|given|like)\b)"
     r"\w{3,}(?<!s)(?<!ed)(?<!ing) (?:the|an?|all|each|every|your)$"
 )
 _LEAD_IN = re.compile(r"^(?:when|if|for|in|before|after|on|where|unless|while)\b[^,]{0,120},\s*")

@@ -3,7 +3,7 @@
 import re
 from datetime import UTC, datetime
 
-_SHAPE = r"(\d{4}-\d\d-\d\d)(?:[Tt ](\d\d:\d\d(?::\d\d)?)(?:\.\d+)? ?([Zz]|[+-]\d\d:\d\d)?)?"
+_SHAPE = r"(\d{4}-\d\d-\d\d)(?:[Tt ](\d\d:\d\d(?::\d\d)?)(?:\.\d+)? ?([Zz]|[+-]\d\d:?\d\d)?)?"
 
 
 def instant(moment: datetime) -> str:
