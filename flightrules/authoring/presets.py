@@ -45,9 +45,10 @@ RUFF = Preset(
     "python -I -m venv --clear .venv && .venv/bin/python -I -m pip install ruff",
 )
 
+# By itself, ESLint passes over a file in any folder named node_modules, even one that is committed.
 ESLINT = Preset(
     "eslint",
-    "{} --no-inline-config --no-warn-ignored --format json",
+    '{} --no-inline-config --no-warn-ignored --ignore-pattern "!**/node_modules/" --format json',
     "node_modules",
     "node_modules/.bin/eslint",
     "eslint-json",
@@ -57,14 +58,16 @@ ESLINT = Preset(
     "npm ci --ignore-scripts",
 )
 
-# ast-grep has no switch for its suppression comments, so each one is reported as a finding of its own.
+# ast-grep has no switch for its suppression comments, and skips a file that is not UTF-8 without a word.
+# The two greps report each of those as a finding.
 AST_GREP = Preset(
     "ast-grep",
-    'scan() { grep -aHno ast-grep-ignore "$@"; {} scan --report-style short --color never "$@"; }; scan',
+    'scan() { grep -aHno ast-grep-ignore "$@"; LC_ALL=C.UTF-8 grep -aHnvx -m1 ".*" "$@";'
+    ' {} scan --report-style short --color never "$@"; }; scan',
     "node_modules",
     "node_modules/.bin/ast-grep",
     "lines",
-    (),
+    ("*.{c,cc,cpp,cs,css,go,h,html,java,js,jsx,kt,lua,php,py,rb,rs,scala,sh,swift,ts,tsx}",),
     ("sgconfig.yml", "sgconfig.yaml", ".gitignore", ".ignore"),
     "npm install --global @ast-grep/cli",
     "npm ci",
