@@ -19,6 +19,7 @@ from flightrules.pack.frontmatter import decode
 from flightrules.pack.locate import is_outside
 from flightrules.policy.diff import Difference, diff
 from flightrules.policy.lifecycle import refusals
+from flightrules.repo.base import Base
 from flightrules.repo.files import encode_like, read_bytes, write_atomically
 
 
@@ -57,15 +58,21 @@ class Editor:
         """The pending edits. None removes a file."""
 
     @cached_property
-    def base(self) -> Pack:
-        """The pack that a lint would compare with. With no default branch that is HEAD's; with no commit, nothing."""
+    def _base(self) -> Base | None:
+        """With no default branch, HEAD. With no commit, nothing."""
         workspace = self.workspace
         try:
-            commit = workspace.base(self._against).commit
+            return workspace.base(self._against)
         except FlightRulesError as error:
             if self._against is not None or error.problems[0].code not in ("no-base", "no-repository"):
                 raise
-            commit = next(iter(workspace.repository.heads()), "") if workspace.optional_repository else ""
+        heads = workspace.repository.heads() if workspace.optional_repository else []
+        return Base("HEAD", heads[0]) if heads else None
+
+    @cached_property
+    def base(self) -> Pack:
+        """The pack that a lint would compare with."""
+        workspace, commit = self.workspace, self._base.commit if self._base else ""
         loaded = workspace.pack_at(commit) if commit else None
         if loaded is None or loaded.valid:
             return loaded.pack if loaded else Pack()
@@ -114,7 +121,8 @@ class Editor:
         edited = self.preview()
         known = {(problem.code, problem.id) for problem in self.lint_refusals(self.pack)}
         if new := [problem for problem in self.lint_refusals(edited) if (problem.code, problem.id) not in known]:
-            raise Refused(*new)
+            note = f"the base is {self._base}" if self._base else "nothing has been committed yet"
+            raise Refused(*(problem._replace(details=(*problem.details, note)) for problem in new))
         return edited
 
     def save(self, new: Iterable[str] = ()) -> None:
