@@ -34,7 +34,10 @@ def section(context: click.Context) -> str:
     command = context.command
     description, _, examples = inspect.cleandoc(command.help or "").partition("\b\nExamples:\n")
     usage = " ".join([context.command_path, *command.collect_usage_pieces(context)])
-    options = filter(None, (parameter.get_help_record(context) for parameter in command.params))
+    options = filter(
+        None,
+        (parameter.get_help_record(context) for parameter in command.params if isinstance(parameter, click.Option)),
+    )
     rows = [f"| `{cell(names)}` | {cell(text)} |" for names, text in options]
     table = "\n".join(["| Option | |", "|---|---|", *rows]) if rows else ""
     heading = f"## {context.command_path.removeprefix('flightrules ')}"
