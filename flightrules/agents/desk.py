@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from flightrules.model.problem import FlightRulesError, Json, Problem
+from flightrules.model.reach import ScopeIndex
 from flightrules.model.records import Pack, Rule
-from flightrules.model.scope import ScopeIndex
 from flightrules.model.text import nearest
 from flightrules.model.tree import Tree
 from flightrules.ops.check import check

@@ -7,8 +7,8 @@ from contextlib import suppress
 from typing import Any
 
 from flightrules.model.problem import FlightRulesError, Json, Problem
+from flightrules.model.reach import Paths
 from flightrules.model.records import Pack
-from flightrules.model.scope import Paths
 from flightrules.model.text import content_hash, printable
 from flightrules.ops.comparison import Comparison
 from flightrules.ops.workspace import StrPath, Workspace, moment

@@ -1,86 +1,25 @@
-"""`pack add`, `pack update` and `pack remove`. Only these ever use the network."""
+"""`pack add`, `pack update` and `pack remove`."""
 
 import os
-import re
 import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import tomlkit
 
 from flightrules.authoring.edits import Authored, Editor
+from flightrules.authoring.fetch import Copy, fetch
 from flightrules.authoring.render import slug
 from flightrules.model.problem import FlightRulesError, Problem, Refused
 from flightrules.model.records import Pack, Requirement
 from flightrules.model.text import some
-from flightrules.model.tree import EXECUTABLE, Entry, is_within, join
+from flightrules.model.tree import is_within, join
 from flightrules.ops.workspace import StrPath
 from flightrules.pack import values
-from flightrules.pack.loader import Loader
-from flightrules.pack.locate import locate
-from flightrules.pack.ownership import PolicyFiles
-from flightrules.pack.shared import MAX_VENDORED_FILE_BYTES, CopyHasher, command_paths
 from flightrules.policy.lifecycle import needs_hold
 from flightrules.repo.files import write_atomically
-from flightrules.repo.git import Git
-from flightrules.repo.trees import CommitTree
-
-_NOT_SHARED = ("decisions", "plans", "approvers")
-
-
-class _Copy(NamedTuple):
-    pack: Pack
-    commit: str
-    hash: str
-    files: dict[str, bytes]
-    executable: set[str]
-
-
-def _fetch(root: str, url: str, ref: str, folder: str | None) -> _Copy:
-    if re.match(r"https?://[^/]*@", url):
-        fix = "leave them out, and let a git credential helper supply them"
-        raise FlightRulesError(Problem("usage", "the URL holds credentials, which would be committed", fix=fix))
-    with tempfile.TemporaryDirectory(prefix="flightrules-") as clone:
-        Git(root, config=["protocol.ext.allow=never"]).run(
-            "clone", "--bare", "--quiet", "--template=", "--", url, clone
-        )
-        git = Git(clone, {"GIT_DIR": clone})
-        commit = git.text("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}", ok=(0, 1, 128))
-        if not commit.isalnum():
-            raise FlightRulesError(
-                Problem("no-base", f"{url} has no commit `{ref}`", fix="name a tag, branch or commit")
-            )
-        tree = CommitTree(git, commit)
-        location = locate(tree, folder)
-        if location.dir is None or folder not in (None, location.dir):
-            raise FlightRulesError(
-                Problem("no-pack", f"{url} has no pack there at {ref}", fix="name its folder with --dir")
-            )
-        pack = Loader().load(tree, location.dir).require()
-        entries = _shared_entries(pack, tree.entries(pack.dir))
-        digest = CopyHasher().hash(tree, pack.dir, entries)
-        start = len(pack.dir) + bool(pack.dir)
-        files = {blob.path[start:]: blob.data for blob in tree.read(entries, MAX_VENDORED_FILE_BYTES)}
-    executable = {path[start:] for path, entry in entries.items() if entry.mode == EXECUTABLE}
-    return _Copy(pack, commit, digest, files, executable)
-
-
-def _shared_entries(pack: Pack, entries: Mapping[str, Entry]) -> dict[str, Entry]:
-    """A pack's folder, less what is about its own repository. For a pack at the root, that is most of it."""
-    policy = PolicyFiles(pack)
-    named = {path for gate in pack.gates.values() for path in command_paths(gate.command)}
-    kept = {}
-    for path, entry in entries.items():
-        if {"..", ".", ".git", ""} & set(path.lower().split("/")):
-            raise Refused(Problem("not-regular-file", "a pack cannot hold a file of this name", path))
-        litter = {"__pycache__", ".DS_Store", ".gitignore", ".gitattributes", ".kranz"} & set(path.split("/"))
-        wanted = pack.dir or path in policy or path in named or path.upper().startswith(("LICENSE", "COPYING"))
-        nested = policy.is_vendored(path)
-        if nested or (wanted and not litter and not any(is_within(path, pack.path(name)) for name in _NOT_SHARED)):
-            kept[path] = entry
-    return kept
 
 
 def _tables(document: tomlkit.TOMLDocument) -> Any:
@@ -104,7 +43,7 @@ def _set_keys(editor: Editor, name: str, keys: Mapping[str, Any]) -> None:
     editor.edit_contract(edit)
 
 
-def _stage(editor: Editor, name: str, url: str, ref: str, copy: _Copy) -> None:
+def _stage(editor: Editor, name: str, url: str, ref: str, copy: Copy) -> None:
     folder = editor.pack.path("vendor", name)
     editor.files |= dict.fromkeys(editor.workspace.disk.entries(folder))
     editor.files |= {join(folder, path): data for path, data in copy.files.items()}
@@ -113,7 +52,7 @@ def _stage(editor: Editor, name: str, url: str, ref: str, copy: _Copy) -> None:
     _set_keys(editor, name, keys | {"held": [held for held in earlier if held.partition(".")[2] in copy.pack.rules]})
 
 
-def _finish(editor: Editor, copies: Mapping[str, _Copy | None], write: bool) -> Authored:
+def _finish(editor: Editor, copies: Mapping[str, Copy | None], write: bool) -> Authored:
     edited = editor.preview()
     for name in (name for name, copy in copies.items() if copy):
         ours = [rule for rule in edited.rules.values() if rule.id.startswith(f"{name}.")]
@@ -134,7 +73,7 @@ def _finish(editor: Editor, copies: Mapping[str, _Copy | None], write: bool) -> 
     return replace(result, problems=tuple(_ignored(editor)))
 
 
-def _install(editor: Editor, copies: Mapping[str, _Copy | None]) -> None:
+def _install(editor: Editor, copies: Mapping[str, Copy | None]) -> None:
     """Swap whole folders, so that an interruption leaves the old copies or the new."""
     workspace, contract = editor.workspace, editor.pack.path("pack.toml")
     workspace.require_plain_folder(editor.pack.path("vendor"))
@@ -188,7 +127,7 @@ def add(
     root = editor.workspace.root
     # Updates run from the root, so that is what a relative path has to start from.
     url = os.path.relpath(url, root) if os.path.isdir(url) and not os.path.isabs(url) else url
-    copy = _fetch(root, url, ref, None if folder is None else folder.strip("/").removeprefix("./").removeprefix("."))
+    copy = fetch(root, url, ref, None if folder is None else folder.strip("/").removeprefix("./").removeprefix("."))
     try:
         name = values.shared_name(name or slug(copy.pack.name))
     except ValueError as error:
@@ -245,9 +184,9 @@ def update(
     required = _required(editor, names, force)
     if ref and len(required) != 1:
         raise FlightRulesError(Problem("usage", "--ref is for one shared pack", fix="name which"))
-    copies: dict[str, _Copy | None] = {}
+    copies: dict[str, Copy | None] = {}
     for old in required:
-        copy = _fetch(editor.workspace.root, old.url, ref or old.ref, old.dir or None)
+        copy = fetch(editor.workspace.root, old.url, ref or old.ref, old.dir or None)
         if copy.hash != old.hash or ref not in (None, old.ref) or old.name not in editor.pack.shared:
             _refuse_cycle(editor, old.url, copy.pack)
             _stage(editor, old.name, old.url, ref or old.ref, copy)

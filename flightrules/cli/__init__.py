@@ -19,7 +19,7 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 @click.group(
     cls=LazyGroup,
     lazy={
-        "init": "authoring:init",
+        "init": "init:init",
         "standards": "standards:standards",
         "pack": "pack:pack",
         "plan": "plan:plan",

@@ -1,25 +1,15 @@
-"""`flightrules init`, and the `standards` commands that write rules."""
+"""`flightrules standards new`, `promote`, `retire` and `bump`."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from flightrules.cli.common import against_option, common_options, finish, format_option, progress_bar, repo_option
+from flightrules.cli.common import against_option, common_options, finish, progress_bar
 from flightrules.model.records import STAGES
 
 if TYPE_CHECKING:
     from flightrules.authoring.edits import Authored
-    from flightrules.authoring.importing import Imported
-
-_MOST_LISTED = 20
-
-
-def _next_lines(steps: Iterable[str]) -> Iterator[str]:
-    from flightrules.report.text import line
-
-    return (line(("next: ", "cyan"), step) for step in steps)
 
 
 def show_authored(result: "Authored", as_json: bool, unchanged: str = "nothing to change") -> int:
@@ -31,50 +21,9 @@ def show_authored(result: "Authored", as_json: bool, unchanged: str = "nothing t
         yield from text.problem_lines(result.problems)
         if result.ok:
             yield text.line(f"wrote {some(result.files)}" if result.files else unchanged)
-        yield from _next_lines(result.next_steps)
+        yield from text.next_lines(result.next_steps)
 
     return finish(result.to_json, lines, as_json, result.ok)
-
-
-@click.command()
-@repo_option
-@format_option
-def init(repo: str | None, as_json: bool) -> int:
-    """Start a pack in standards/, with a few rules that hold in any language.
-
-    It asks nothing and overwrites nothing.
-
-    \b
-    Examples:
-      flightrules init
-    """
-    from flightrules.authoring.init import init
-    from flightrules.model.text import count
-    from flightrules.report.check import finding_lines
-    from flightrules.report.text import line
-
-    with progress_bar() as progress:
-        result = init(repo, progress=progress)
-
-    def lines() -> Iterator[str]:
-        others = [path for path in result.files if not path.startswith(result.pack.dir)]
-        yield line(
-            f"wrote {result.pack.dir}/ with {count(len(result.pack.rules), 'rule')}", *(f", and {p}" for p in others)
-        )
-        yield from map(line, result.notes)
-        yield from ("", line(("what the rules find here today", "bold"), " (old findings never block a change):"))
-        for name, outcome in result.today.items():
-            findings = list(dict.fromkeys(outcome.findings))
-            state = (
-                ("not evaluated", "yellow")
-                if outcome.error
-                else (count(len(findings), "finding"), "yellow" if findings else "green")
-            )
-            yield line((name, "bold"), " ", state, f"  {result.pack.rules[name].statement}")
-            yield from [line(f"  {outcome.error}")] if outcome.error else finding_lines(findings, 3)
-        yield from ("", *_next_lines(result.next_steps))
-
-    return finish(result.to_json, lines, as_json)
 
 
 @click.command()
@@ -165,47 +114,3 @@ def bump(as_json: bool, **options: Any) -> int:
     from flightrules.authoring.lifecycle import bump
 
     return show_authored(bump(**options), as_json, "the lint asks for no new revision")
-
-
-@click.command("import")
-@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
-@click.option("--dry-run", is_flag=True, help="Show what would be imported, and write nothing.")
-@against_option
-@common_options
-def import_rules(as_json: bool, **options: Any) -> int:
-    """Make draft rules from agent files, guidelines and decision records.
-
-    It reads Cursor and Copilot rules, .claude/rules, AGENTS.md, CLAUDE.md and any other Markdown.
-
-    \b
-    Examples:
-      flightrules standards import AGENTS.md --dry-run
-      flightrules standards import .
-    """
-    from flightrules.authoring.importing import import_rules
-
-    result = import_rules(**options)
-    return finish(result.to_json, lambda: _import_lines(result, options["dry_run"]), as_json, result.ok)
-
-
-def _import_lines(result: "Imported", dry_run: bool) -> Iterator[str]:
-    from flightrules.model.text import count, shorten
-    from flightrules.report.text import line, more, problem_lines
-
-    for rule, _ in result.rules[:_MOST_LISTED]:
-        yield line(("+ ", "green"), (rule.id, "bold"), f" {rule.level.upper()}  {shorten(rule.statement, 120)}")
-    yield from more(len(result.rules) - _MOST_LISTED, "rules")
-    examples = {item.reason: item for item in reversed(result.left_out)}
-    for reason, number in Counter(item.reason for item in result.left_out).most_common():
-        item = examples[reason]
-        example = f"{item.file}:{item.line}: {shorten(item.text, 60)}" if item.line else item.file
-        yield line(f"left out {number:,} ({reason})", (f", such as {example}", "dim"))
-    yield from map(line, result.notes)
-    yield from problem_lines(result.problems)
-    added = f"{count(len(result.rules), 'draft rule')} and {count(len(result.rfcs), 'RFC')}"
-    repeats = f"; {count(result.merged, 'repeat')} merged, {result.known:,} already in the pack"
-    yield line(f"{'would add' if dry_run else 'added'} {added} from {count(result.sources, 'file')}{repeats}")
-    if result.rules and not dry_run:
-        yield from _next_lines(
-            [f"delete the drafts that are not rules, then: flightrules standards promote {result.rules[0][0].rfc}"]
-        )

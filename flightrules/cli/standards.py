@@ -26,7 +26,7 @@ from flightrules.model.records import STAGES
         "promote": "authoring:promote",
         "retire": "authoring:retire",
         "bump": "authoring:bump",
-        "import": "authoring:import_rules",
+        "import": "importing:import_rules",
         "backtest": "insight:backtest",
         "metrics": "insight:metrics",
         "site": "insight:site",

@@ -10,8 +10,9 @@ from flightrules.evaluate.outcome import MAX_FINDINGS, TOO_MANY, Finding, Outcom
 from flightrules.evaluate.runner import Runner
 from flightrules.evaluate.search import LineSearch, PatternSet, RememberingLineSearch
 from flightrules.evaluate.subject import Subject
+from flightrules.model.reach import Paths
 from flightrules.model.records import Rule
-from flightrules.model.scope import Paths, Scope
+from flightrules.model.scope import Scope
 from flightrules.model.text import some
 from flightrules.model.tree import SUBMODULE, Blob, Entry, Tree
 

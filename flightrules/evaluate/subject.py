@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 from flightrules.evaluate.content import MAX_SEARCHED_BYTES
 from flightrules.evaluate.outcome import Outcome
 from flightrules.evaluate.renames import find_renames
+from flightrules.model.reach import Paths
 from flightrules.model.records import Pack, Rule
-from flightrules.model.scope import Paths, Scope
+from flightrules.model.scope import Scope
 from flightrules.model.tree import SUBMODULE, Blob, Change, Entry, Tree
 from flightrules.pack.ownership import PolicyFiles, policy_files
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from flightrules.evaluate.engine import CHECK_STAGES, evaluate
 from flightrules.evaluate.outcome import Finding
 from flightrules.evaluate.runner import Runner
+from flightrules.model.reach import Paths
 from flightrules.model.records import Pack, Rule
-from flightrules.model.scope import Paths
 from flightrules.ops.comparison import Comparison
 from flightrules.ops.hearing import Hearing
 from flightrules.policy.resolve import Query, Selection, applicable

@@ -10,8 +10,8 @@ from flightrules.evaluate.engine import ABOUT_A_CHANGE, CHECK_STAGES
 from flightrules.evaluate.runner import Runner
 from flightrules.evaluate.subject import Subject
 from flightrules.model.problem import Problem, Refused
+from flightrules.model.reach import Paths
 from flightrules.model.records import Pack
-from flightrules.model.scope import Paths
 from flightrules.model.tree import SUBMODULE, Change, Entry
 from flightrules.ops.comparison import Comparison
 from flightrules.policy.resolve import Query, Selection, selections

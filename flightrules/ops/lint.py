@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from flightrules.model.problem import Json, Problem, envelope, errors, in_order
+from flightrules.model.reach import Paths
 from flightrules.model.records import Pack
-from flightrules.model.scope import Paths
 from flightrules.model.text import unix_lines
 from flightrules.model.tree import SUBMODULE, Change, Entry, Tree
 from flightrules.ops.comparison import Comparison

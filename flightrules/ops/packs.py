@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from flightrules.model.problem import FlightRulesError, Json, Problem, envelope, errors
+from flightrules.model.reach import Paths
 from flightrules.model.records import STAGES, Pack
-from flightrules.model.scope import Paths, normalise_path
+from flightrules.model.scope import normalise_path
 from flightrules.model.tree import Tree, read_files
 from flightrules.ops.workspace import StrPath, Workspace, moment, no_pack
 from flightrules.pack.corpus import MAX_FILE_BYTES

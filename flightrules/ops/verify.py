@@ -4,8 +4,9 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from flightrules.model.problem import Json, Problem, Refused, envelope, errors, in_order
+from flightrules.model.reach import Paths, TouchSet
 from flightrules.model.records import Pack
-from flightrules.model.scope import Paths, TouchSet, normalise_entries
+from flightrules.model.scope import normalise_entries
 from flightrules.model.text import some
 from flightrules.ops.comparison import Comparison
 from flightrules.ops.pinning import authenticate, known_files, make_pin, unpinned

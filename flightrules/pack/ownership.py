@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from flightrules.model.glob import Glob, plain_path
+from flightrules.model.reach import Paths
 from flightrules.model.records import Gate, Pack
-from flightrules.model.scope import Paths, Scope
+from flightrules.model.scope import Scope
 from flightrules.model.text import content_hash
 from flightrules.model.tree import Tree, is_within, join
 from flightrules.pack.locate import CONFIG, is_outside

@@ -6,8 +6,8 @@ Statuses are compared as declared, whatever `effective-at` says, so the lint doe
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from flightrules.model.problem import Problem
+from flightrules.model.reach import Paths
 from flightrules.model.records import Pack, Rule
-from flightrules.model.scope import Paths
 from flightrules.pack.consistency import problem_at
 from flightrules.policy.diff import Difference, FieldChange, show
 

@@ -4,8 +4,9 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from flightrules.model.problem import Json, Problem, Refused
+from flightrules.model.reach import TouchSet
 from flightrules.model.records import Gate, Pack, Rule
-from flightrules.model.scope import TouchSet, normalise_entries
+from flightrules.model.scope import normalise_entries
 from flightrules.model.text import count
 from flightrules.policy.resolve import Query, Selection, normal_class
 

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator
 from typing import Literal, NamedTuple
 
+from flightrules.model.reach import Reach
 from flightrules.model.records import STAGES, Pack, Rule, Status
-from flightrules.model.scope import Reach
 from flightrules.policy.diff import show
 
 ALWAYS_CLASS = "implementation"

@@ -36,6 +36,10 @@ def more(number: int, what: str, indent: str = "") -> list[str]:
     return [line((f"{indent}… and {number:,} more {what} (--format json lists all)", "dim"))] * (number > 0)
 
 
+def next_lines(steps: Iterable[str]) -> Iterator[str]:
+    return (line(("next: ", "cyan"), step) for step in steps)
+
+
 def problem_lines(problems: Iterable[Problem]) -> Iterator[str]:
     """Every error, and the first few warnings of each kind."""
     warnings: Counter[str] = Counter()

@@ -9,8 +9,8 @@ from flightrules.evaluate.outcome import Outcome
 from flightrules.evaluate.runner import Runner
 from flightrules.evaluate.subject import Subject
 from flightrules.model.problem import Json
+from flightrules.model.reach import Paths
 from flightrules.model.records import Pack, Rule
-from flightrules.model.scope import Paths
 from flightrules.model.tree import Change, MemoryTree, Tree, edits_between, overlay
 from flightrules.pack.ownership import OwnFiles
 from flightrules.policy.resolve import Query, selections

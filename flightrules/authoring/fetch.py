@@ -1,0 +1,71 @@
+"""Fetching another repository's pack. Nothing else in flightrules uses the network."""
+
+import re
+import tempfile
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from flightrules.model.problem import FlightRulesError, Problem, Refused
+from flightrules.model.records import Pack
+from flightrules.model.tree import EXECUTABLE, Entry, is_within
+from flightrules.pack.loader import Loader
+from flightrules.pack.locate import locate
+from flightrules.pack.ownership import PolicyFiles
+from flightrules.pack.shared import MAX_VENDORED_FILE_BYTES, CopyHasher, command_paths
+from flightrules.repo.git import Git
+from flightrules.repo.trees import CommitTree
+
+_NOT_SHARED = ("decisions", "plans", "approvers")
+
+
+class Copy(NamedTuple):
+    pack: Pack
+    commit: str
+    hash: str
+    files: dict[str, bytes]
+    executable: set[str]
+
+
+def fetch(root: str, url: str, ref: str, folder: str | None) -> Copy:
+    if re.match(r"https?://[^/]*@", url):
+        fix = "leave them out, and let a git credential helper supply them"
+        raise FlightRulesError(Problem("usage", "the URL holds credentials, which would be committed", fix=fix))
+    with tempfile.TemporaryDirectory(prefix="flightrules-") as clone:
+        Git(root, config=["protocol.ext.allow=never"]).run(
+            "clone", "--bare", "--quiet", "--template=", "--", url, clone
+        )
+        git = Git(clone, {"GIT_DIR": clone})
+        commit = git.text("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}", ok=(0, 1, 128))
+        if not commit.isalnum():
+            raise FlightRulesError(
+                Problem("no-base", f"{url} has no commit `{ref}`", fix="name a tag, branch or commit")
+            )
+        tree = CommitTree(git, commit)
+        location = locate(tree, folder)
+        if location.dir is None or folder not in (None, location.dir):
+            raise FlightRulesError(
+                Problem("no-pack", f"{url} has no pack there at {ref}", fix="name its folder with --dir")
+            )
+        pack = Loader().load(tree, location.dir).require()
+        entries = _shared_entries(pack, tree.entries(pack.dir))
+        digest = CopyHasher().hash(tree, pack.dir, entries)
+        start = len(pack.dir) + bool(pack.dir)
+        files = {blob.path[start:]: blob.data for blob in tree.read(entries, MAX_VENDORED_FILE_BYTES)}
+    executable = {path[start:] for path, entry in entries.items() if entry.mode == EXECUTABLE}
+    return Copy(pack, commit, digest, files, executable)
+
+
+def _shared_entries(pack: Pack, entries: Mapping[str, Entry]) -> dict[str, Entry]:
+    """A pack's folder, less what is about its own repository. For a pack at the root, that is most of it."""
+    policy = PolicyFiles(pack)
+    named = {path for gate in pack.gates.values() for path in command_paths(gate.command)}
+    kept = {}
+    for path, entry in entries.items():
+        if {"..", ".", ".git", ""} & set(path.lower().split("/")):
+            raise Refused(Problem("not-regular-file", "a pack cannot hold a file of this name", path))
+        litter = {"__pycache__", ".DS_Store", ".gitignore", ".gitattributes", ".kranz"} & set(path.split("/"))
+        wanted = pack.dir or path in policy or path in named or path.upper().startswith(("LICENSE", "COPYING"))
+        nested = policy.is_vendored(path)
+        if nested or (wanted and not litter and not any(is_within(path, pack.path(name)) for name in _NOT_SHARED)):
+            kept[path] = entry
+    return kept

@@ -1,0 +1,163 @@
+"""Which scopes some paths fall in: real paths, or all that a plan's touch set admits."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import accumulate, chain
+from typing import Protocol
+
+from flightrules.model.glob import Glob, alternatives, is_glob, names_a_file, plain_path
+from flightrules.model.scope import Scope, holds
+from flightrules.model.tree import ancestors
+
+_LAST_CHARACTER = chr(0x10FFFF)
+
+
+class Reach(Protocol):
+    """Paths that are, or might be, part of a change."""
+
+    def witness(self, scope: Scope) -> str | None:
+        """A path or pattern that falls in the scope, if any does."""
+
+
+def _starting_with(ordered: Sequence[str], start: str) -> range:
+    return range(bisect_left(ordered, start), bisect_left(ordered, start + _LAST_CHARACTER))
+
+
+class _NameIndex:
+    """Paths, looked up by how one of their segments starts."""
+
+    def __init__(self, paths_by_name: dict[str, list[str]]) -> None:
+        self._names = sorted(paths_by_name)
+        self._paths = [paths_by_name[name] for name in self._names]
+        self._totals = [0, *accumulate(map(len, self._paths))]
+
+    def lookup(self, start: str) -> tuple[int, Iterable[str]]:
+        span = _starting_with(self._names, start)
+        paths = chain.from_iterable(map(self._paths.__getitem__, span))
+        return self._totals[span.stop] - self._totals[span.start], paths
+
+
+class Paths:
+    """Real paths, indexed so that a scope is tried only against those that its literal text allows."""
+
+    _FEW = 200
+
+    def __init__(self, paths: Iterable[str], folders: Collection[str] = ()) -> None:
+        """`folders` are paths whose content is unknown, as a submodule's is: they reach every scope below them."""
+        self._paths = sorted(paths)
+        self._folders = TouchSet.of_folders(folders)
+        self._witnesses: dict[Scope, str | None] = {}
+        self._tried = 0
+
+    def witness(self, scope: Scope) -> str | None:
+        if scope not in self._witnesses:
+            self._witnesses[scope] = next(self._matching(scope, ()), None) or self._folders.witness(scope)
+        return self._witnesses[scope]
+
+    def select(self, scopes: Iterable[Scope]) -> list[str]:
+        """The paths that fall in any of the scopes, sorted."""
+        distinct = set(scopes)
+        if Scope() in distinct:
+            return list(self._paths)
+        found: set[str] = set()
+        for scope in distinct:
+            if len(found) < len(self._paths):
+                found.update(self._matching(scope, found))
+        return sorted(found)
+
+    def _matching(self, scope: Scope, known: Collection[str]) -> Iterator[str]:
+        subtracted = None
+        for glob in scope.added:
+            for path in self._candidates(glob):
+                if path not in known and glob.matches(path):
+                    subtracted = scope.subtracted if subtracted is None else subtracted
+                    if not any(minus.matches(path) for minus in subtracted):
+                        yield path
+
+    def _candidates(self, glob: Glob) -> Iterable[str]:
+        span = _starting_with(self._paths, glob.prefix)
+        best: tuple[int, Iterable[str]] = (len(span), map(self._paths.__getitem__, span))
+        if len(span) <= self._FEW or not glob.rest:
+            return best[1]
+        # The indexes cost a few passes over the paths, so they are built only once that much was spent without them.
+        self._tried += len(span)
+        if self._tried > 2 * len(self._paths):
+            by_start, by_end = self._indexes
+            options = [by_start.lookup(part.head) for part in glob.parts if part.head]
+            options += [by_end.lookup(part.tail[::-1]) for part in glob.parts if part.tail and not part.literal]
+            best = min([best, *options], key=lambda option: option[0])
+        return best[1]
+
+    @cached_property
+    def _indexes(self) -> tuple[_NameIndex, _NameIndex]:
+        by_name = defaultdict(list)
+        for path in self._paths:
+            for name in path.split("/"):
+                by_name[name].append(path)
+        return _NameIndex(by_name), _NameIndex({name[::-1]: paths for name, paths in by_name.items()})
+
+
+class ScopeIndex:
+    """Many scopes, looked up by path: the reverse of `Paths`, for asking about a few paths again and again."""
+
+    def __init__(self, scopes: Mapping[str, Scope]) -> None:
+        self._by_folder: dict[str, list[str]] = defaultdict(list)
+        self._by_name: dict[str, list[str]] = defaultdict(list)
+        self._by_ending: dict[str, list[str]] = defaultdict(list)
+        for name, scope in scopes.items():
+            for glob in scope.added:
+                literal = next((part.head for part in glob.parts if part.literal), None)
+                if glob.prefix or not (literal or glob.parts[-1].tail):
+                    self._by_folder[glob.prefix.rstrip("/")].append(name)
+                elif literal:
+                    self._by_name[literal].append(name)
+                else:
+                    self._by_ending[glob.parts[-1].tail].append(name)
+
+    def candidates(self, path: str) -> set[str]:
+        """The names of all the scopes that match the path, and of a few that do not."""
+        found = {name for folder in (path, *ancestors(path), "") for name in self._by_folder.get(folder, ())}
+        for segment in path.split("/"):
+            found.update(self._by_name.get(segment, ()))
+            found.update(name for start in range(len(segment)) for name in self._by_ending.get(segment[start:], ()))
+        return found
+
+
+class TouchSet:
+    """The globs that a plan means to write to. It reaches every scope that a path it admits could fall in."""
+
+    def __init__(self, entries: Sequence[str], files: Collection[str] = ()) -> None:
+        """A plain entry may be a folder, unless it ends in a file extension or is one of the known `files`."""
+        self._globs: list[tuple[str, Glob]] = []
+        for entry in entries:
+            path = entry.removeprefix("!")
+            plain = [plain_path(path, below=False)]
+            globs = plain if path in files or (names_a_file(path) and not is_glob(path)) else alternatives(path)
+            self._globs += [(entry, glob) for glob in globs]
+
+    @classmethod
+    def of_folders(cls, folders: Iterable[str]) -> "TouchSet":
+        touch_set = cls(())
+        globs = {name: plain_path(name, below=True) if name else alternatives("**")[0] for name in sorted(folders)}
+        touch_set._globs = [(f"./{name}", glob) for name, glob in globs.items()]
+        return touch_set
+
+    def admits(self, path: str) -> bool:
+        """The last entry that matches decides."""
+        return next((entry[0] != "!" for entry, glob in reversed(self._globs) if glob.matches(path)), False)
+
+    def witness(self, scope: Scope) -> str | None:
+        for entry, ours in self._globs:
+            if entry[0] == "!":
+                continue
+            if not ours.rest and not ours.below:
+                reached = scope.matches(ours.prefix)
+            else:
+                reached = any(map(ours.could_meet, scope.added)) and not any(
+                    holds(minus, ours) for minus in scope.subtracted
+                )
+            if reached:
+                return entry
+        return None
