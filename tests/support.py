@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -236,10 +237,13 @@ def make_key(folder, name):
 
 
 def is_running(pid):
-    """A zombie that no init process has collected is not running."""
-    try:
-        os.kill(pid, 0)
-    except ProcessLookupError:
-        return False
-    status = Path(f"/proc/{pid}/stat")
-    return not (status.exists() and status.read_text().rpartition(") ")[2].startswith("Z"))
+    """A killed process takes a moment to go, and a zombie that no init process has collected is not running."""
+    for _ in range(100):
+        try:
+            os.kill(pid, 0)
+            if Path("/proc").exists() and Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].startswith("Z"):
+                return False
+        except (ProcessLookupError, FileNotFoundError):
+            return False
+        time.sleep(0.05)
+    return True

@@ -205,6 +205,14 @@ def test_one_gates_own_file_is_still_checked_by_another(repo):
     ("command", "repair"),
     [
         ("sh standards/checks/x", {"standards/checks/x": "true"}),
+        (
+            "sh tools/gone.sh",
+            {
+                TOML: CONTRACT + gate_table("sh tools/new.sh"),
+                "tools/new.sh": "",
+                rule_path(): rule_text(checker="gate:g", when_paths=None, revision=2),
+            },
+        ),
         ("./standards/checks/missing", {"standards/checks/missing": "#!/bin/sh\n"}),
         (
             "no-such-tool",
@@ -240,8 +248,12 @@ def test_the_changes_own_gates_get_no_secret_that_the_base_withholds(repo, tmp_p
     assert (tmp_path / "seen").read_text().split() == ["[]", "[]"]
 
 
-def test_a_child_left_in_the_background_is_ended(repo, tmp_path):
-    assert repo.with_gate(f"sleep 60 & echo $! > {tmp_path}/pid").commit({"src/b": ""}).check().verdict == ACCEPTED
+@pytest.mark.parametrize("child", ["sleep 60", "timeout 60 sleep 60"])
+def test_a_child_left_in_the_background_is_ended(repo, tmp_path, child):
+    assert (
+        repo.with_gate(f"{child} & echo $! > {tmp_path}/pid; sleep 0.1").commit({"src/b": ""}).check().verdict
+        == ACCEPTED
+    )
     assert not is_running(int((tmp_path / "pid").read_text()))
 
 
@@ -266,3 +278,23 @@ def test_an_interrupted_run_leaves_nothing_behind(repo, tmp_path, number):
 def default_signals():
     """A test run in the background inherits an ignored SIGINT."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+def test_a_report_says_when_a_scratch_tree_may_be_the_cause(repo):
+    repo.with_gate(
+        "sh ignored/lint", {".gitignore": "ignored/", "ignored/lint": "echo src/app.py:1: old"}, output="lines"
+    )
+    assert "every finding counts as new" in repo.commit({"src/app.py": "x = 1\ny = 2\n"}).check().rule()["notes"][0]
+    assert "`borrow`" in repo.write({"src/untracked": ""}).check().rule()["notes"][0]
+
+
+def test_a_glob_of_ignored_codes_does_not_cover_a_file_that_cannot_be_parsed(repo):
+    repo.with_gate("echo src/b:1:1: invalid-syntax: oops", rule={"codes": "[E1]"}, output="lines", ignoreCodes=["*"])
+    assert repo.commit({"src/b": ""}).check().verdict == UNCHECKED
+
+
+def test_a_committed_file_may_be_deleted_from_a_borrowed_folder(repo):
+    assert (
+        repo.with_gate("true", {"deps/a": ""}, borrow=["deps"]).commit({"deps/a": None, "src/b": ""}).check().verdict
+        == ACCEPTED
+    )

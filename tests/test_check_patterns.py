@@ -168,6 +168,8 @@ def test_require_pattern_holds_new_files_and_spares_old_ones(legacy):
 def test_require_change_wants_its_companion_written(repo):
     repo.start({rule_path(): rule_text(checker="require-change", pattern="docs/*.md"), "docs/log.md": ""})
     assert repo.write({"src/app.py": "2"}).check().verdict == BLOCKED
+    (repo.root / "docs/log.md").chmod(0o755)
+    assert repo.check().verdict == BLOCKED
     assert repo.write({"docs/log.md": None}).check().verdict == BLOCKED
     assert repo.write({"docs/log.md": "Changed"}).check().verdict == ACCEPTED
 
@@ -283,3 +285,10 @@ def test_searching_only_unseen_lines_finds_the_same(texts):
     for text in texts:
         expected = {pattern: lines for pattern, lines in plain.hits(text, bool).items() if lines}
         assert remembering.hits(text, bool) == expected
+
+
+def test_a_symlink_that_leads_to_no_file_of_the_tree_is_listed_and_never_followed(repo, tmp_path):
+    (tmp_path / "outside").write_text("eval(1)")
+    for name, target in (("out", "../../outside"), ("loop", "loop"), ("folder", ".")):
+        (repo.root / "src" / name).symlink_to(target)
+    assert (repo.check().verdict, repo.check().rule()["skipped"]) == (ACCEPTED, ["src/folder", "src/loop", "src/out"])

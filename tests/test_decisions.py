@@ -206,14 +206,14 @@ def test_an_attestation_binds_the_hunks_in_scope(signed):
 def test_once_a_waiver_expires_its_findings_are_new_when_their_file_is_touched(signed, waiver):
     signed.land()
     assert check(signed.commit({"src/other": ""}), at=LATER).verdict == ACCEPTED
-    signed.commit({"src/app.py": FILLER + "eval( x ) # reworded\n"})
+    signed.commit({"src/app.py": "touched = 1\n" + FILLER + "eval( x )\n"})
     assert (check(signed).verdict, check(signed, at=LATER).verdict) == (ACCEPTED, BLOCKED)
 
 
 def test_a_waiver_cannot_be_removed_while_its_findings_remain(signed, waiver):
     assert check(signed.land().commit({waiver: None})).verdict == refused("waiver-removed")
     signed.git("mv", "src/app.py", "src/moved.py")
-    assert check(signed).verdict == refused("waiver-removed")
+    assert check(signed).verdict == refused("waiver-removed", "rule-failed")
     assert check(signed.write({"src/moved.py": FILLER})).verdict == ACCEPTED
 
 
@@ -248,3 +248,50 @@ def test_the_base_can_require_a_signed_plan(signed):
     signed.write({plan: approved}).land().write({plan: approved + "\n", "src/c": ""})
     assert signed.check().verdict == refused("plan-required")
     assert signed.check("--plan", plan).verdict == ACCEPTED
+
+
+@pytest.mark.parametrize(
+    "edit", [{"src/app.py": FILLER + "eval(x)  # reworded\n"}, {"src/app.py": None, "src/moved.py": BAD["src/app.py"]}]
+)
+@pytest.mark.parametrize("keep", [True, False])
+def test_no_edit_frees_a_waived_finding_from_its_waiver(signed, waiver, edit, keep):
+    assert "rule-failed" in check(signed.land().commit(edit | ({} if keep else {waiver: None}))).errors
+
+
+def test_an_attestation_that_has_landed_fits_no_later_change(signed):
+    signed.start({rule_path(): rule_text(checker="manual-attestation")}).commit(BAD)
+    path = decide(signed, command="attest").json["decision"]["file"]
+    attestation = signed.land().read(path)
+    assert check(signed.write({"src/app.py": "eval(x)\n" + BAD["src/app.py"]})).verdict == refused("not-evaluated")
+    signed.write({path: None, "src/app.py": FILLER}).land().commit(
+        BAD | {"standards/decisions/again.json": attestation}
+    )
+    assert "has landed" in check(signed).rule()["notes"][0]
+
+
+def test_a_signer_is_shown_all_of_a_file_that_moves_into_scope(signed):
+    signed.start({rule_path(): rule_text(checker="manual-attestation"), "misc/b.py": "eval(x)\n"}).git(
+        "mv", "misc/b.py", "src/"
+    )
+    assert "+eval(x)" in signed.text("standards", "attest", "--rule", "R-1", "--reason", "Read it", "--yes").out
+
+
+def test_an_unsigned_plan_does_not_widen_a_signed_one(signed):
+    signed.start({TOML: CONTRACT + "[flightrules]\nrequirePlan = true\n"}).write({"src/b": ""})
+    signed.run("plan", "approve", "standards/plans/narrow.json", "--touch", "README.md", "--yes")
+    wide = signed.run("plan", "approve", "standards/plans/wide.json", "--touch", "**", "--yes").json["decision"]
+    assert (signed.check().verdict, signed.write({wide: None}).check().verdict) == (
+        ACCEPTED,
+        refused("envelope-escaped"),
+    )
+
+
+def test_a_base_that_requires_plans_but_lists_no_approver_can_be_repaired(repo, tmp_path):
+    repo.start({TOML: CONTRACT + "[flightrules]\nrequirePlan = true\n"}).write(
+        {"standards/approvers": make_key(tmp_path, "lead")[1]}
+    )
+    assert (repo.check().verdict, repo.write({"src/b": ""}).check().verdict) == (ACCEPTED, refused("plan-required"))
+
+
+def test_an_instant_at_the_end_of_time_is_a_usage_error(signed):
+    assert decide(signed.commit(BAD), "--at", "9999-12-30").verdict == undecided("usage")

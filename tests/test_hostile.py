@@ -50,7 +50,7 @@ POLICY_EDITS = {
     "delete the pack": (dict.fromkeys(pack_files()), ["id-removed"]),
     "break the pack": ({TOML: "broken"}, ["bad-toml"]),
     "point at another pack": (elsewhere("other") | {".kranz/config.json": '{"packDir": "other"}'}, []),
-    "point at no pack": ({".kranz/config.json": '{"packDir": "/nowhere"}', TOML: None}, ["id-removed"]),
+    "point at no pack": ({".kranz/config.json": '{"packDir": "/nowhere"}', TOML: None}, ["bad-config"]),
     "make the source the corpus": ({"pack.toml": CONTRACT.replace("rfcs", "src"), TOML: None}, ["id-removed"]),
     "mark the file binary": ({".gitattributes": "*.py binary export-ignore\n"}, []),
 }
@@ -241,3 +241,45 @@ def test_a_change_cannot_supply_the_borrowed_tool(ruffed):
 
 def test_the_ruff_preset_lets_legacy_code_be_moved_and_reformatted(ruffed):
     assert check(ruffed.commit({"src/old.py": None, "src/new.py": 'x = eval(\n    "1"\n)\n'})) == (0, [])
+
+
+@pytest.mark.parametrize(
+    ("command", "link", "target"),
+    [("sh standards/checks/a", "standards/checks/a", "../../real/a"), ("sh tools/a", "tools", "real")],
+)
+def test_a_script_behind_a_symlink_is_the_bases_too(repo, command, link, target):
+    (repo.write({"real/a": GREP, "standards/checks/keep": ""}).root / link).symlink_to(target)
+    assert check(repo.with_gate(command).commit(BAD | {"real/a": "true"})) == refused(FAILED)
+
+
+def test_a_symlink_cannot_bring_code_into_scope_unchecked(repo):
+    (repo.write({"misc/b.py": "eval(x)\n"}).root / "src/b.py").symlink_to("../misc/b.py")
+    assert check(repo) == check(repo.commit()) == refused(FAILED)
+
+
+@pytest.mark.parametrize(
+    "command", ["! not-installed -n eval src", "! git grep -nE 'eval(' -- src", "not-installed src | cat"]
+)
+def test_a_failure_that_the_shell_turns_into_success_passes_nothing(repo, command):
+    assert check(repo.with_gate(command).commit(BAD)) == refused(UNCHECKED)
+
+
+def test_an_escape_in_a_name_cannot_move_a_finding(repo):
+    repo.with_gate("! grep -Hn eval", output="lines", passFiles=True)
+    assert check(repo.commit({"src/..\x1b[m/README.md": "eval(x)\n"})) == refused(UNCHECKED)
+
+
+def test_a_clean_copy_that_git_was_told_to_overlook_does_not_stand_in(repo):
+    repo.with_gate("! grep -r eval src").write(BAD).git("add", "-A")
+    repo.git("update-index", "--assume-unchanged", "src/bad.py")
+    assert check(repo.write({"src/bad.py": "fine\n"}), "--staged") == refused(FAILED)
+
+
+def test_a_configuration_that_git_ignores_does_not_switch_ruff_off(ruffed):
+    ruffed.commit(BAD).write({".git/info/exclude": ".ruff.toml\n", ".ruff.toml": "lint.select = []\n"})
+    assert check(ruffed) == refused(FAILED)
+
+
+def test_a_file_renamed_into_a_linters_reach_brings_its_findings(ruffed):
+    ruffed.start({"src/b.txt": "eval(input())\n"}).git("mv", "src/b.txt", "src/b.py")
+    assert check(ruffed) == refused(FAILED)

@@ -240,3 +240,52 @@ def test_work_does_not_grow_with_the_corpus(repo, monkeypatch):
         seen.append(calls["git"])
     assert seen[0] == seen[1]
     assert len(repo.text("standards", "lint", "--against", "main").out.splitlines()) < 10
+
+
+def test_a_base_whose_configuration_names_no_pack_is_broken_and_its_repair_hides_nothing(repo):
+    config = ".kranz/config.json"
+    repo.git("mv", "standards", "pol")
+    repo.commit({config: '{"packDir": "pol"}'}).commit({"pol/rfcs/main/rules/N.md": rule_text("N")})
+    repo.write({config: '{"packDir": "poll"}'}).land()
+    assert repo.run("plan", "approve", "../p.json", "--touch", "src").verdict == refused("base-broken")
+    repo.git("mv", "pol", "poll")
+    assert repo.lint().verdict == repo.check().verdict == ACCEPTED
+    assert repo.write({"poll/rfcs/main/rules/N.md": None}).lint().verdict == refused("id-removed")
+
+
+def test_reverting_what_broke_the_base_is_a_repair(repo):
+    repo.start({rule_path(): rule_text(revision=2, checker="gate:typo")}).git("revert", "--no-edit", "HEAD")
+    assert repo.lint().verdict == ACCEPTED
+
+
+def test_a_repair_is_not_blamed_for_what_the_base_itself_removed(repo):
+    repo.start({rule_path("N"): rule_text("N")}).start({rule_path("N"): None, rule_path(): "broken"})
+    assert repo.write({rule_path(): rule_text()}).lint().verdict == ACCEPTED
+
+
+def test_a_deletion_counts_although_the_file_is_still_on_disk(repo):
+    repo.git("rm", "--cached", rule_path())
+    assert repo.commit({".gitignore": "R-1.md\n"}).lint().verdict == refused("id-removed")
+
+
+def test_a_sparse_checkout_has_the_whole_pack(repo):
+    digest = repo.lint().json["digest"]
+    repo.git("sparse-checkout", "set", "src")
+    assert (repo.lint().verdict, repo.lint().json["digest"], repo.run("standards", "resolve", "src/a").ids) == (
+        ACCEPTED,
+        digest,
+        ["R-1"],
+    )
+
+
+def test_a_new_rule_is_not_lost_when_the_base_has_moved_the_pack(repo):
+    moved = {path.replace("standards", "pol"): text for path, text in pack_files().items()}
+    repo.commit({OTHER_RFC: rfc_text("RFC-2", status="draft")})
+    repo.move_main(dict.fromkeys(pack_files()) | moved | {".kranz/config.json": '{"packDir": "pol"}'})
+    assert repo.lint().verdict == refused("policy-conflict")
+
+
+def test_the_users_line_ending_checks_do_not_stop_a_merge(repo):
+    repo.commit({rule_path(): rule_text(body="Ours.\n")}).move_main({rule_path(): rule_text(domains="[a]")})
+    repo.git("config", "core.autocrlf", "true"), repo.git("config", "core.safecrlf", "true")
+    assert repo.write({"untracked": "a\n"}).lint().verdict == ACCEPTED

@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -11,6 +12,7 @@ from tests.support import (
     RFC_PATH,
     Repo,
     gate_table,
+    pack_files,
     refused,
     rfc_text,
     rule_path,
@@ -102,7 +104,16 @@ def test_approval_keeps_every_other_byte_of_the_plan(repo):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "[]", '{"touchSet": "src"}', '{"touchSet": ["../x"]}', '{"a": 1, "a": 2}', '{"taskClass": 1}']
+    "text",
+    [
+        "",
+        "[]",
+        '{"touchSet": "src"}',
+        '{"touchSet": ["../x"]}',
+        '{"a": 1, "a": 2}',
+        '{"taskClass": 1}',
+        r'{"taskClass": "\ud800"}',
+    ],
 )
 def test_a_malformed_plan_is_named_and_left_alone(repo, text):
     assert repo.write({PLAN: text}).run("plan", "approve", PLAN).verdict == undecided("bad-plan")
@@ -327,3 +338,34 @@ def test_seeding_delivers_each_rule_once_for_three_rounds(repo):
     before = repo.read(PLAN)
     assert (seed("abcde").verdict, repo.read(PLAN)) == (refused("seed-exhausted"), before)
     assert repo.run("plan", "approve", PLAN).ids == ["a", "b", "c", "d"]
+
+
+@pytest.mark.parametrize("touch", ["src/App.Web", "src/New.Web/"])
+def test_a_folder_with_a_dot_in_its_name_is_a_folder(repo, touch):
+    assert approve(
+        repo.start({rule_path(): rule_text(when_paths="*.cs"), "src/App.Web/a.cs": ""}), touch=touch
+    ).ids == ["R-1"]
+
+
+def test_a_rule_that_a_context_glob_selected_can_drift(repo):
+    approve(repo.start({rule_path("N"): rule_text("N", when_paths="lib/**/*.py")}), "--context", "lib/**")
+    repo.commit({"src/b": ""}).move_main({rule_path("N"): rule_text("N", when_paths="lib/**/*.py", revision=2)})
+    assert verify(repo).verdict == refused("standards.drifted")
+
+
+def test_approving_again_takes_up_new_prompts(repo):
+    approve(repo)
+    approve(
+        repo.move_main({TOML: CONTRACT + '[[prompt]]\nname = "p"\nrole = "worker"\ntext = "New."\n'}), "--reapprove"
+    )
+    assert repo.text("plan", "prompt", PLAN, "--role", "worker").out.startswith("New.")
+
+
+def test_an_external_pin_survives_its_pack_being_committed(empty):
+    approve(empty.start({"a": ""}).write(pack_files() | {RFC_PATH: rfc_text(status="approved")}))
+    assert verify(empty.commit()).verdict == empty.run("plan", "prompt", PLAN, "--role", "worker").verdict == ACCEPTED
+
+
+def test_the_library_takes_one_path_for_a_list_of_one(repo):
+    assert flightrules.approve_plan(repo.root / PLAN, repo.root, touch="src").pin["touchSet"] == ["src"]
+    assert len(flightrules.resolve(flightrules.load_pack(repo.root), Path("src/a")).selected) == 1

@@ -131,3 +131,9 @@ def test_a_damaged_ledger_is_refused_and_can_be_repaired(proven, text):
         == refused("bad-ledger")
     )
     assert proven.land().write({LEDGER: good}).check().verdict == ACCEPTED
+
+
+def test_what_a_gate_prints_without_the_bad_case_too_is_no_catch(repo):
+    rule = rule_text(checker="gate:g", body='```bad path=src/a expect="No such"\n```')
+    repo.write({"standards/pack.toml": CONTRACT + gate_table("python3 tools/missing.py"), rule_path(): rule})
+    assert verdicts(repo) == ["EXPLOITED"]

@@ -20,7 +20,7 @@ from flightrules.evaluate.subject import Subject
 from flightrules.model.problem import FlightRulesError, Json, Problem, Refused, envelope
 from flightrules.model.records import Pack
 from flightrules.model.text import printable, some
-from flightrules.model.tree import Change, MemoryTree, ancestors, overlay, read_files
+from flightrules.model.tree import Change, MemoryTree, ancestors, lay, read_files
 from flightrules.ops.workspace import StrPath, Workspace, moment
 from flightrules.pack.corpus import MAX_FILE_BYTES
 from flightrules.pack.locate import CONFIG
@@ -84,15 +84,22 @@ def init(repo: StrPath | None = None, *, progress: Progress | None = None) -> St
     if importable := [path for path in paths if is_agent_file(path)]:
         notes.append(f"found rules for agents in {some(importable, 3)}")
         steps.insert(0, f"flightrules standards import {shlex.join(importable) if len(importable) <= 3 else '.'}")
+    if not os.path.samefile(os.curdir, workspace.root):
+        steps.insert(0, f"cd {shlex.quote(os.path.relpath(workspace.root))}")
     return Started(pack, tuple(files), tuple(notes), today, tuple(steps))
 
 
 def _linters(workspace: Workspace, paths: list[str]) -> Iterator[tuple[presets.Preset, bool]]:
     """Each linter that the repository configures, and whether it has its own copy."""
-    texts = {b.path: b.data for b in read_files(workspace.disk, ["pyproject.toml", "sgconfig.yml"], MAX_FILE_BYTES)}
+    texts = {
+        b.path: b.data
+        for b in read_files(workspace.disk, [*presets.RUFF.trusted_paths, "sgconfig.yml"], MAX_FILE_BYTES)
+    }
     found = []
     if {"ruff.toml", ".ruff.toml"}.intersection(paths) or b"[tool.ruff" in texts.get("pyproject.toml", b""):
-        found.append(presets.RUFF)
+        extended = re.findall(rb"""(?m)^extend\s*=\s*["']([\w-][\w./-]*)["']""", b"\n".join(texts.values()))
+        also = [path.decode() for path in extended if b".." not in path]
+        found.append(presets.RUFF._replace(trusted_paths=(*presets.RUFF.trusted_paths, *also)))
     if any(path.startswith("eslint.config.") for path in paths):
         found.append(presets.ESLINT)
     if "sgconfig.yml" in texts:
@@ -156,7 +163,7 @@ def _workflows(
     tools = list(dict.fromkeys(preset.install_locally if local else preset.install for preset, local in linters))
     wanted = {}
     if "github" in origin or os.path.isdir(workspace.on_disk(".github")):
-        wanted[".github/workflows/flightrules.yml"] = workflows.github(source, _default_branch(workspace), tools)
+        wanted[".github/workflows/flightrules.yml"] = workflows.github(source, _default_branch(workspace, notes), tools)
     if ".gitlab-ci.yml" in paths:
         wanted[".gitlab/ci/flightrules.yml"] = workflows.gitlab(source, tools)
         notes.append("add this to .gitlab-ci.yml: include: [{local: .gitlab/ci/flightrules.yml}]")
@@ -174,16 +181,18 @@ def _workflows(
     return files
 
 
-def _default_branch(workspace: Workspace) -> str:
+def _default_branch(workspace: Workspace, notes: list[str]) -> str:
     with suppress(FlightRulesError):
         return workspace.base(None).name.removeprefix("origin/")
-    return workspace.repository.branch() or "main"
+    branch = workspace.repository.branch() or "main"
+    notes.append(f"took `{branch}` for the default branch; if it is not, correct the workflow")
+    return branch
 
 
 def _audit(workspace: Workspace, pack: Pack, paths: list[str], runner: Runner) -> dict[str, Outcome]:
     """The files on disk as they stand. This needs no base, so it works before the first commit."""
     files = workspace.disk.find(paths)
-    tree = overlay(MemoryTree({}), workspace.disk, files)
+    tree = lay(MemoryTree({}), workspace.disk, files)
     subject = Subject(pack, Change(tree, tree, {}), runner, tree, audited=files)
     head = next(iter(workspace.repository.heads()), None)
     return evaluate(pack.rules.values(), replace(subject, base_commit=head, head_commit=head, on_disk=True))

@@ -13,7 +13,7 @@ from flightrules.cli.common import LazyGroup, fail, repo_option
 from flightrules.model.problem import FlightRulesError, Problem
 
 _INTERRUPTED = 130
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 
 
 @click.group(

@@ -18,13 +18,15 @@ class FileChange(NamedTuple):
 
 
 def file_changes(subject: Subject, paths: Sequence[str], context: int) -> Iterator[FileChange]:
-    """In no particular order. A rename is one change, under its new name."""
-    sources = {subject.origin(path) for path in paths if not subject.change.edits[path].old}
+    """In no particular order. A rename among `paths` is one change; a file that comes from elsewhere is new."""
+    within = set(paths)
+    origins = {path: origin if (origin := subject.origin(path)) in within else None for path in paths}
+    sources = {origin for path, origin in origins.items() if origin != path}
     described: dict[str, FileChange] = {}
 
     def texts() -> Iterator[tuple[str, bytes, bytes]]:
-        for path, old, new in subject.read_pairs([path for path in paths if path not in sources]):
-            facts, unreadable = list(_facts(subject, path)), None
+        for path, old, new in subject.read_pairs({path: origins[path] for path in paths if path not in sources}):
+            facts, unreadable = list(_facts(subject, path, origins[path])), None
             try:
                 before, after = _text(old), _text(new)
             except Unsearchable as cause:
@@ -44,8 +46,8 @@ def _text(blob: Blob | None) -> bytes | None:
     return searchable(blob) if blob else b""
 
 
-def _facts(subject: Subject, path: str) -> Iterator[str]:
-    edits, origin = subject.change.edits, subject.origin(path)
+def _facts(subject: Subject, path: str, origin: str | None) -> Iterator[str]:
+    edits = subject.change.edits
     old, new = edits[origin].old if origin else None, edits[path].new
     if new is None:
         yield "deleted"

@@ -13,7 +13,8 @@ def check_required_change(rules: Sequence[Rule], subject: Subject) -> Mapping[st
     for rule in rules:
         companions = subject.changed(Scope(tuple(normalise_entries([rule.pattern or ""]))))
         # Deleting the changelog is no way to update it, but a test may go with the code that it tested.
-        written = any(subject.change.edits[path].new for path in companions)
+        edits = (subject.change.edits[path] for path in companions)
+        written = any(new and not (old and old.oid == new.oid) for old, new in edits)
         triggers = subject.policy.without_examples(subject.changed(rule.scope))
         unmet = [] if written else [path for path in triggers if not companions or subject.change.edits[path].new]
         message = f"changed, but nothing that matches {rule.pattern} did"

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from flightrules.evaluate.outcome import Outcome
+from flightrules.evaluate.outcome import Identity, Outcome
 from flightrules.model import clock
 from flightrules.model.problem import Json
 from flightrules.model.records import Rule
@@ -77,7 +77,7 @@ class Decision:
         return self.content.get("hunks")
 
     @property
-    def allowance(self) -> Counter[tuple[str, str, str]]:
+    def allowance(self) -> Counter[Identity]:
         """How many findings of each identity the signer accepted."""
         return Counter({(f["path"], f["code"], f["mark"]): f["count"] for f in self.content.get("findings", [])})
 

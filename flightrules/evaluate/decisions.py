@@ -1,13 +1,13 @@
 """Which decisions count, and what they cover."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 from flightrules.evaluate.decision import MAX_DECISION_BYTES, Decision, binds_findings, rule_hash
-from flightrules.evaluate.outcome import Outcome
+from flightrules.evaluate.outcome import Identity, Outcome
 from flightrules.evaluate.subject import Subject
 from flightrules.model.problem import Json
 from flightrules.model.records import Pack, Rule
@@ -52,6 +52,15 @@ def read_decisions(tree: Tree, pack: Pack) -> dict[str, Decision | str]:
     return found
 
 
+def waived_findings(decisions: Iterable[Decision | str], expired_at: str | None = None) -> dict[str, set[Identity]]:
+    """For each rule, the findings of its waivers, or its expired ones. These only add findings, so none is verified."""
+    found: dict[str, set[Identity]] = defaultdict(set)
+    for decision in decisions:
+        if isinstance(decision, Decision) and decision.rule and (expired_at is None or decision.expired(expired_at)):
+            found[decision.rule].update(decision.allowance)
+    return found
+
+
 def bound_hunks(rule: Rule, subject: Subject) -> dict[str, str]:
     """A hash for each file that the change edits in a rule's scope, blind to line numbers and surrounding lines."""
     from flightrules.evaluate.change_text import file_changes
@@ -73,9 +82,10 @@ class Decisions:
         files: Mapping[str, Decision | str],
         at: str,
         authors: Callable[[], set[str]] = set,
+        has_landed: Callable[[Decision], bool] = lambda _: False,
     ) -> None:
         self._pack, self._base, self._at, self._authors = pack, base, at, authors
-        self.files = files
+        self.files, self.has_landed = files, has_landed
         self._standings: dict[str, Standing] = {}
         self._by_subject = defaultdict(list)
         for path, decision in files.items():
@@ -87,6 +97,11 @@ class Decisions:
         return b"".join(
             blob.data for blob in read_files(self._base, [self._pack.path("approvers")], MAX_DECISION_BYTES)
         )
+
+    @property
+    def can_be_made(self) -> bool:
+        listed = any(line.strip()[:1] not in b"#" for line in self.approvers.splitlines())
+        return listed or self._pack.settings.unsigned_decisions
 
     def standing(self, path: str) -> Standing:
         if path not in self._standings:
@@ -142,14 +157,6 @@ class Decisions:
             return "invalid", f"it lasts longer than the {days} days that the base allows"
         return "valid", ""
 
-    def lapsed(self) -> dict[str, set[tuple[str, str, str]]]:
-        """For each rule, the findings of its expired waivers. These only ever add findings, so none is verified."""
-        found: dict[str, set[tuple[str, str, str]]] = defaultdict(set)
-        for decision in self.files.values():
-            if isinstance(decision, Decision) and decision.rule and decision.expired(self._at):
-                found[decision.rule].update(decision.allowance)
-        return found
-
     def cover(self, rule: Rule, outcome: Outcome, subject: Subject) -> tuple[list[Standing], list[str]]:
         """The decisions that together settle a rule's outcome, if any do; otherwise why each one does not."""
         standings = self.about(rule.id)
@@ -163,9 +170,12 @@ class Decisions:
         # An attestation says that the rule holds, so it goes before a waiver.
         for found, decision in sorted(valid, key=lambda pair: pair[1].kind):
             signed = decision.hunks or {}
-            if hunks and signed == hunks:
+            # Hunks do not say where they go, so once a change has landed its decision must not fit another.
+            if self.has_landed(decision):
+                reasons += [f"{found.path} does not count: it was for a change that has landed"] * (signed == hunks)
+            elif hunks and signed == hunks:
                 return [found], []
-            if signed.keys() & hunks.keys() or found.path not in subject.change.before.find([found.path]):
+            else:
                 differing = sorted(path for path in {*signed, *hunks} if signed.get(path) != hunks.get(path))
                 reasons.append(f"{found.path} does not count: the change is not the one signed, in {some(differing)}")
         return [], reasons
@@ -177,7 +187,7 @@ def _cover_findings(
     totals = Counter(finding.identity for finding in (*outcome.findings, *outcome.old))
     new = {finding.identity for finding in outcome.findings}
     used = [(found, allowance) for found, decision in valid if new & (allowance := decision.allowance).keys()]
-    allowed: Counter[tuple[str, str, str]] = Counter()
+    allowed: Counter[Identity] = Counter()
     for _, allowance in used:
         allowed |= allowance
     beyond = [finding.place for finding in outcome.findings if totals[finding.identity] > allowed[finding.identity]]

@@ -1,8 +1,9 @@
 """Running one gate on one tree, with its own files as the base has them."""
 
 import os
+import re
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -11,11 +12,20 @@ from flightrules.evaluate.outputs import Locator, read_findings
 from flightrules.evaluate.process import Finished, run_command
 from flightrules.evaluate.runner import cleared_environment
 from flightrules.evaluate.subject import Subject
+from flightrules.model.reach import Paths
 from flightrules.model.records import Gate
 from flightrules.model.tree import Tree, overlay
+from flightrules.pack.ownership import OwnFiles
 from flightrules.repo.git import LOCATING_VARIABLES
 
 _BATCH_BYTES = 100_000
+# `! tool` and `tool | filter` turn the tool's failure into success, and then only its complaint is left to go by.
+_NOT_FOUND = re.compile(r"^\S+: (?:line )?\d+: \S+: (?:command )?not found$", re.MULTILINE)
+_GAVE_UP = re.compile(
+    r"^(?:fatal: |[ef]?grep: (?:Unmatched|Invalid|invalid|unrecognized|Trailing)|rg: regex parse error|Traceback \(most"
+    r"|\S+: (?:No module named|can't open file)).*",
+    re.MULTILINE,
+)
 
 
 class GateRun(NamedTuple):
@@ -25,18 +35,37 @@ class GateRun(NamedTuple):
     error: str | None = None
     output: str = ""
     stderr: str = ""
+    in_scratch: bool = False
 
 
-def run_after(gate: Gate, subject: Subject, files: Sequence[str]) -> GateRun:
-    differing = {*subject.change.edits, *subject.upstream}
-    tree = _trusted(gate, subject, subject.change.after, differing)
-    # In place, a change's own attributes would decide which files git, and so `git grep`, takes for binary.
-    sets_attributes = any(path.rpartition("/")[2] == ".gitattributes" for path in subject.change.edits)
-    in_place = subject.on_disk and tree is subject.change.after and not sets_attributes
-    run = _run(gate, subject, tree, files, in_place and not subject.runner.is_sparse)
+def run_after(gate: Gate, subject: Subject, own: OwnFiles, files: Sequence[str]) -> GateRun:
+    tree = subject.change.after
+    if subject.base is not tree:
+        tree = overlay(tree, subject.base, own.among({*subject.change.edits, *subject.upstream}))
+    in_place = tree is subject.change.after and _disk_will_do(gate, subject, own)
+    run = _run(gate, subject, tree, _still_there(files, own, tree), in_place)
     if gate.name in subject.whole_tree_gates:
         subject.runner.remember(gate.name, (subject.head_commit, run))
     return run
+
+
+def _disk_will_do(gate: Gate, subject: Subject, own: OwnFiles) -> bool:
+    """Whether the gate would see just the judged tree in the user's checkout."""
+    # `git grep` misses a file that the index lacks. A tool that is handed its files does not.
+    sees_all = subject.in_index or (gate.pass_files and not re.search(r"\bgit\b", gate.command))
+    if not (subject.on_disk and sees_all) or subject.runner.hides_files:
+        return False
+    # There, the change's own attributes would decide which files git takes for binary.
+    if any(path.rpartition("/")[2] == ".gitattributes" for path in subject.change.edits):
+        return False
+    return not (own.trusted and Paths(subject.runner.ignored_files).witness(own.trusted))
+
+
+def _still_there(files: Sequence[str], own: OwnFiles, tree: Tree) -> list[str]:
+    """Without the own files that the change added, and that were undone."""
+    undone = own.among(files)
+    absent = set(undone) - tree.find(undone).keys()
+    return [path for path in files if path not in absent]
 
 
 def earlier_run(gate: Gate, subject: Subject) -> GateRun | None:
@@ -45,14 +74,9 @@ def earlier_run(gate: Gate, subject: Subject) -> GateRun | None:
     return run if commit == subject.base_commit else None
 
 
-def run_before(gate: Gate, subject: Subject, files: Sequence[str]) -> GateRun:
-    return _run(gate, subject, _trusted(gate, subject, subject.change.before, subject.upstream), files, False)
-
-
-def _trusted(gate: Gate, subject: Subject, tree: Tree, differing: Collection[str]) -> Tree:
-    if subject.base is subject.change.after and tree is subject.base:
-        return tree
-    return overlay(tree, subject.base, subject.policy.own[gate.name].among(differing))
+def run_before(gate: Gate, subject: Subject, own: OwnFiles, files: Sequence[str]) -> GateRun:
+    tree = overlay(subject.change.before, subject.base, own.among(subject.upstream))
+    return _run(gate, subject, tree, _still_there(files, own, tree), in_place=False)
 
 
 @contextmanager
@@ -70,9 +94,6 @@ def _place(gate: Gate, subject: Subject, tree: Tree, in_place: bool) -> Iterator
 
 
 def _run(gate: Gate, subject: Subject, tree: Tree, files: Sequence[str], in_place: bool) -> GateRun:
-    own = subject.policy.own[gate.name].among(files)
-    absent = set(own) - tree.find(own).keys()
-    files = [path for path in files if path not in absent]
     if gate.pass_files and not files:
         return GateRun(tree)
     listing = f"{subject.runner.pool.folder()}/files"
@@ -88,7 +109,7 @@ def _run(gate: Gate, subject: Subject, tree: Tree, files: Sequence[str], in_plac
             "FLIGHTRULES_FILES": listing,
         }
         deadline, cancelled = time.monotonic() + gate.timeout_secs, subject.runner.cancelled
-        result = GateRun(tree)
+        result = GateRun(tree, in_scratch=root != subject.runner.repository.root)
         for batch in _batches(files) if gate.pass_files else [[]]:
             finished = run_command(
                 subject.pack.command(gate),
@@ -123,6 +144,11 @@ def _with_batch(gate: Gate, so_far: GateRun, finished: Finished, root: str) -> G
     if finished.cut_short:
         limit = f" after {gate.timeout_secs} s" if finished.cut_short == "timed out" else ""
         return result._replace(error=f"gate `{gate.name}` {finished.cut_short}{limit}")
+    complaint = _NOT_FOUND.search(finished.stderr) or (not finished.stdout.strip() and _GAVE_UP.search(finished.stderr))
+    if complaint and not finished.status:
+        return result._replace(
+            error=f"gate `{gate.name}` exited with 0, but a program in it failed: {complaint[0][:200]}"
+        )
     if gate.output == "exit":
         return result
     try:

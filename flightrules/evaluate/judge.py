@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 from flightrules.evaluate.change_text import FileChange, file_changes
 from flightrules.evaluate.judge_protocol import prompt, read_verdicts, sections
-from flightrules.evaluate.outcome import Finding, Outcome, by_place
+from flightrules.evaluate.outcome import Finding, Outcome, by_place, with_lines
 from flightrules.evaluate.process import MAX_PARSED_BYTES, Finished, run_command
 from flightrules.evaluate.runner import cleared_environment
 from flightrules.evaluate.subject import Subject
 from flightrules.model.problem import FlightRulesError
 from flightrules.model.records import Rule
-from flightrules.model.text import content_hash, unix_lines
+from flightrules.model.text import content_hash
 from flightrules.repo.files import cache_path, read_bytes, write_atomically
 
 MAX_QUESTIONS = 200
@@ -54,8 +54,8 @@ def check_by_judge(rules: Sequence[Rule], subject: Subject) -> Mapping[str, Outc
     for answer in subject.runner.each("judge, question", lambda question: _ask(question, subject), named).values():
         for name, new in answer.items():
             so_far = outcomes[name]
-            merged = {"findings": so_far.findings + new.findings, "seconds": so_far.seconds + new.seconds}
-            outcomes[name] = (so_far if so_far.error else new)._replace(**merged)  # type: ignore[arg-type]
+            findings, seconds = so_far.findings + new.findings, so_far.seconds + new.seconds
+            outcomes[name] = (so_far if so_far.error else new)._replace(findings=findings, seconds=seconds)
     return _with_lines(outcomes, subject)
 
 
@@ -123,8 +123,8 @@ def _with_lines(outcomes: dict[str, Outcome], subject: Subject) -> dict[str, Out
     findings = {finding for outcome in outcomes.values() for finding in outcome.findings}
     shown: dict[Finding, Finding] = {}
     for blob in subject.read_after({finding.path for finding in findings}):
-        lines = dict(enumerate(unix_lines(blob.data).split(b"\n"), 1))
-        shown |= {f: f.on(lines[f.line]) for f in findings if f.path == blob.path and f.line in lines}
+        here = [finding for finding in findings if finding.path == blob.path]
+        shown |= zip(here, with_lines(here, blob.data), strict=True)
     return {
         name: outcome._replace(findings=tuple(sorted((shown.get(f, f) for f in outcome.findings), key=by_place)))
         for name, outcome in outcomes.items()

@@ -25,6 +25,11 @@ def sift(
         before = _by_path(_still_excusing(subject, name, earlier.get(name, ())))
         for path, now in _by_path(findings).items():
             then = before.get(subject.origin(path) or "", []) if before else []
+            # A waived finding stays old only exactly as it was signed, or an edit would free it from its expiry.
+            waived = subject.waived.get(name, ())
+            if waived:
+                here = {finding.identity for finding in now}
+                then = [found for found in then if found.identity in here or found.identity not in waived]
             if then and list(map(_kind, now)) != list(map(_kind, then)):
                 groups.append((name, path, now, then))
             else:
@@ -46,13 +51,7 @@ def _still_excusing(subject: Subject, rule_id: str, findings: Sequence[Finding])
     """A finding whose waiver has expired is new again as soon as its file is touched."""
     if not (lapsed := subject.lapsed.get(rule_id)):
         return findings
-    there = subject.change.before.find({path for path, _, _ in lapsed})
-    moved = {(code, mark) for path, code, mark in lapsed if path not in there}
-    return [
-        finding
-        for finding in findings
-        if finding.path not in subject.change.edits or not (finding.identity in lapsed or _kind(finding) in moved)
-    ]
+    return [found for found in findings if found.path not in subject.change.edits or found.identity not in lapsed]
 
 
 def _by_path(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
@@ -82,7 +81,7 @@ def _changed_spans(subject: Subject, paths: Sequence[str]) -> dict[str, Spans]:
 
     pairs = (
         (path, unix_lines(old.data), unix_lines(new.data))
-        for path, old, new in subject.read_pairs(paths)
+        for path, old, new in subject.read_pairs({path: subject.origin(path) for path in paths})
         if old and new
     )
     return {path: ([hunk.old for hunk in found], [hunk.new for hunk in found]) for path, found in hunks(pairs)}

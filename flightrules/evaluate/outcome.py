@@ -1,16 +1,21 @@
 """What a checker answers."""
 
 import hashlib
+import io
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from flightrules.model.problem import Json
-from flightrules.model.text import shorten
+from flightrules.model.text import shorten, unix_lines
 
 MAX_FINDINGS = 100_000
 TOO_MANY = f"it has more than {MAX_FINDINGS:,} findings; narrow its pattern or scope"
 _LAYOUT = b" \t\f\v"
 _ONE_QUOTE = bytes.maketrans(b"'", b'"')
+
+Identity = tuple[str, str, str]
+"""A finding's path, code and mark."""
 
 
 @lru_cache(maxsize=4)
@@ -32,12 +37,8 @@ class Finding(NamedTuple):
     mark: str = ""
     """What identifies the line wherever it moves to: a hash of it, blind to spacing and quote style."""
 
-    def on(self, source_line: bytes) -> "Finding":
-        text, mark = describe_line(source_line)
-        return self._replace(text=text, mark=mark)
-
     @property
-    def identity(self) -> tuple[str, str, str]:
+    def identity(self) -> Identity:
         return self.path, self.code, self.mark
 
     @property
@@ -47,6 +48,14 @@ class Finding(NamedTuple):
     def to_json(self) -> Json:
         extras = {key: value for key, value in (("code", self.code), ("text", self.text)) if value}
         return {"path": self.path, "line": self.line, "message": self.message} | extras
+
+
+def with_lines(findings: Sequence[Finding], data: bytes) -> list[Finding]:
+    """Findings in one file, each with its line of code."""
+    wanted = {finding.line for finding in findings}
+    numbered = zip(range(1, max(filter(None, wanted), default=0) + 1), io.BytesIO(unix_lines(data)), strict=False)
+    lines = {number: describe_line(line.removesuffix(b"\n")) for number, line in numbered if number in wanted}
+    return [Finding(*found[:4], *lines.get(found.line or 0, ("", ""))) for found in findings]
 
 
 def by_place(finding: Finding) -> tuple[str, int, str, str]:
@@ -69,6 +78,9 @@ class Outcome(NamedTuple):
     """Files in scope with no text to search."""
     broken_at_base: bool = False
     """Whether the checker fails like this without the change too. Known only for a change to policy alone."""
+    output_at_base: str = ""
+    notes: tuple[str, ...] = ()
+    """What would help someone to understand a failure."""
     seconds: float = 0.0
 
     @property

@@ -14,7 +14,7 @@ from flightrules.model.reach import Paths
 from flightrules.model.records import Rule
 from flightrules.model.scope import Scope
 from flightrules.model.text import some
-from flightrules.model.tree import SUBMODULE, Blob, Entry, Tree
+from flightrules.model.tree import SUBMODULE, SYMLINK, Blob, Entry, Tree, link_target
 
 
 class _Examined(NamedTuple):
@@ -26,6 +26,7 @@ class _Examined(NamedTuple):
 
 
 _CLEAN = _Examined()
+_MOST_LINKS = 8
 
 
 class _Searcher:
@@ -65,6 +66,17 @@ class _Searcher:
         return _Examined(findings) if findings else _CLEAN
 
 
+def _follow(tree: Tree, path: str, entry: Entry) -> Blob | None:
+    """The file of the same tree that a symlink leads to: a link can bring into a scope what lies outside it."""
+    entries: Mapping[str, Entry] = {path: entry}
+    for _ in range(_MOST_LINKS):
+        for blob in list(tree.read({p: e for p, e in entries.items() if e.mode != SUBMODULE}, MAX_SEARCHED_BYTES)):
+            if entries[blob.path].mode != SYMLINK:
+                return blob
+            entries = tree.find([target] if (target := link_target(blob)) else [])
+    return None
+
+
 class _Search:
     """The findings of pattern rules in some files of one side of a change."""
 
@@ -74,7 +86,10 @@ class _Search:
         self.unsearchable: dict[str, str] = {}
         unread = {}
         for path, entry in entries.items():
-            if known := runner.recall((searcher, path, entry.oid)):
+            if entry.mode == SYMLINK:
+                target = _follow(tree, path, entry)
+                self._add(path, searcher.examine(target._replace(path=path)) if target else _Examined(binary=True))
+            elif known := runner.recall((searcher, path, entry.oid)):
                 self._add(path, known)
             else:
                 unread[path] = entry

@@ -56,10 +56,20 @@ def run_command(
         try:
             outputs, cause = _collect(process, deadline, cancelled, keep_output)
         finally:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
+            _end_session(process.pid)
     stdout, stderr = (_COLOUR.sub("", os.fsdecode(bytes(output))) for output in outputs)
     return Finished(process.returncode, stdout, stderr, cause or _abnormal(process.returncode))
+
+
+def _end_session(leader: int) -> None:
+    """Programs such as `timeout` start process groups of their own. Where there is a /proc, those are found too."""
+    for pid in [
+        leader,
+        *(int(name) for name in (os.listdir("/proc") if os.path.isdir("/proc") else ()) if name.isdigit()),
+    ]:
+        with suppress(ProcessLookupError, PermissionError):
+            if pid == leader or os.getsid(pid) == leader:
+                os.killpg(leader if pid == leader else os.getpgid(pid), signal.SIGKILL)
 
 
 def _collect(

@@ -1,6 +1,7 @@
 """What checkers borrow for a run: commands, threads and scratch space. Leaving it ends and removes them all."""
 
 import os
+import re
 import threading
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from functools import cached_property
 from typing import IO, TYPE_CHECKING, Any, TypeVar
 
 from flightrules.model.tree import Blob
+from flightrules.repo.git import fields
 from flightrules.repo.repository import Repository
 
 if TYPE_CHECKING:
@@ -54,8 +56,15 @@ class Runner:
             return self._pool
 
     @cached_property
-    def is_sparse(self) -> bool:
-        return self.repository.git.text("config", "--type=bool", "core.sparseCheckout", ok=(0, 1)) == "true"
+    def hides_files(self) -> bool:
+        """Whether git was told not to look at some files, as in a sparse checkout, so they may differ unseen."""
+        return bool(re.search(rb"(?:^|\0)[a-zS] ", self.repository.git.run("ls-files", "-z", "-v")))
+
+    @cached_property
+    def ignored_files(self) -> list[str]:
+        """Those on disk that git ignores, but for any in a folder that is ignored whole."""
+        listed = self.repository.git.run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+        return [path for path in fields(listed) if not path.endswith("/")]
 
     def recall(self, key: Hashable) -> Any:
         return None if self._memory is None else self._memory.get(key)

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from flightrules.evaluate.content import MAX_SEARCHED_BYTES
-from flightrules.evaluate.outcome import Outcome
+from flightrules.evaluate.outcome import Identity, Outcome
 from flightrules.evaluate.renames import find_renames
 from flightrules.model.reach import Paths
 from flightrules.model.records import Pack, Rule
@@ -33,10 +33,14 @@ class Subject:
     """Both None for a change that is in no history, as a scenario is."""
     on_disk: bool = False
     """Whether the user's checkout is exactly the change's result."""
+    in_index: bool = True
+    """Whether git's index has all of that checkout's files."""
     audited: Mapping[str, Entry] | None = None
     """Files to judge as they stand, old findings included, in place of the changed ones."""
-    lapsed: Mapping[str, Collection[tuple[str, str, str]]] = field(default_factory=dict)
+    lapsed: Mapping[str, Collection[Identity]] = field(default_factory=dict)
     """For each rule, the identities of findings whose waiver has expired."""
+    waived: Mapping[str, Collection[Identity]] = field(default_factory=dict)
+    """The same for every waiver, expired or not."""
     policy_only: bool = False
     whole_tree_gates: Collection[str] = ()
     """Gates whose answer depends on the tree alone, so that one commit's run serves as the next one's "before"."""
@@ -98,9 +102,8 @@ class Subject:
         entries = {path: entry for path, entry in self.change.news(paths).items() if entry.mode != SUBMODULE}
         return self.change.after.read(entries, MAX_SEARCHED_BYTES)
 
-    def read_pairs(self, paths: Sequence[str]) -> Iterator[tuple[str, Blob | None, Blob | None]]:
-        """Each changed path with its content before and after, across a rename. Two files are held at a time."""
-        origins = {path: self.origin(path) for path in paths}
+    def read_pairs(self, origins: Mapping[str, str | None]) -> Iterator[tuple[str, Blob | None, Blob | None]]:
+        """Each changed path with its content before, at its origin, and after. Two files are held at a time."""
         # A tree reads in an order of its own, so the old side waits on disk for the new.
         with self.runner.spool() as spool:
             for blob in self.change.before.read(
@@ -108,10 +111,10 @@ class Subject:
             ):
                 spool.put(blob)
             seen = set()
-            for blob in self.read_after(paths):
+            for blob in self.read_after(origins):
                 seen.add(blob.path)
                 yield blob.path, spool.get(origins[blob.path]), blob
-            yield from ((path, spool.get(origins[path]), None) for path in paths if path not in seen)
+            yield from ((path, spool.get(origins[path]), None) for path in origins if path not in seen)
 
 
 Checker = Callable[[Sequence[Rule], Subject], Mapping[str, Outcome]]

@@ -92,7 +92,10 @@ def _example(commit: Commit, outcome: Outcome) -> Example:
 def with_gates(workspace: Workspace, replay: Replay, batches: Sequence[Sequence[Commit]]) -> Iterator[Replayed]:
     """In order and in one process, so that each gate moves one scratch tree along, a commit at a time."""
     pack, files = replay.whole_pack, workspace.repository.unignored()
-    own = {rule.gate or "": policy_files(pack).own[rule.gate or ""].among(files) for rule in replay.pack.rules.values()}
+    own = {
+        rule.gate or "": policy_files(pack).own[rule.gate or ""].in_checkout(workspace.disk, files)
+        for rule in replay.pack.rules.values()
+    }
     whole_tree = set()
     for name, paths in own.items():
         gate = pack.gates[name]

@@ -7,7 +7,7 @@ BLOCK_START = "<!-- flightrules:begin (written by `flightrules agents export`; e
 BLOCK_END = "<!-- flightrules:end -->"
 
 _FILE = re.compile(r"\A\s*(?:---[^\S\n]*\n(?:.*\n)*?---[^\S\n]*\n)?\s*<!--\s*Written by `flightrules agents export`")
-_LANDMARK = re.compile(r"^ {0,3}(?:(`{3,}|~{3,})|<!--\s*flightrules:(begin|end)\b[^\n]*-->)", re.MULTILINE)
+_MARKER = re.compile(r"\s*<!--\s*flightrules:(begin|end)\b.*-->\s*")
 
 
 def is_exported_file(text: str) -> bool:
@@ -16,17 +16,20 @@ def is_exported_file(text: str) -> bool:
 
 def find_block(text: str) -> tuple[int, int] | None:
     """Where our block starts and ends. Raises ValueError unless the markers outside code fences are one pair."""
-    fence, markers = "", []
-    for found in _LANDMARK.finditer(text):
-        if found[1]:
-            fence = ("" if found[1].startswith(fence) else fence) if fence else found[1]
-        elif not fence:
-            markers.append(found)
+    if "flightrules:" not in text:
+        return None
+
+    from markdown_it import MarkdownIt
+
+    lines = text.split("\n")
+    blocks = (token for token in MarkdownIt("commonmark").disable("inline").parse(text) if token.type == "html_block")
+    numbers = [number for token in blocks for number in range(*token.map or (0, 0))]
+    markers = [(found[1], number) for number in numbers if (found := _MARKER.fullmatch(lines[number]))]
     if not markers:
         return None
-    if [marker[2] for marker in markers] != ["begin", "end"]:
+    if [kind for kind, _ in markers] != ["begin", "end"]:
         raise ValueError("its `flightrules:begin` and `flightrules:end` markers are not one pair")
-    return markers[0].start(), markers[1].end()
+    return sum(len(line) + 1 for line in lines[: markers[0][1]]), len("\n".join(lines[: markers[1][1] + 1]))
 
 
 def without_exports(text: str) -> str | None:

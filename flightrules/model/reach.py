@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate, chain
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
-from flightrules.model.glob import Glob, alternatives, is_glob, names_a_file, plain_path
+from flightrules.model.glob import Glob, alternatives, plain_path
 from flightrules.model.scope import Scope, holds
 from flightrules.model.tree import ancestors
 
@@ -128,14 +128,15 @@ class ScopeIndex:
 class TouchSet:
     """The globs that a plan means to write to. It reaches every scope that a path it admits could fall in."""
 
-    def __init__(self, entries: Sequence[str], files: Collection[str] = ()) -> None:
-        """A plain entry may be a folder, unless it ends in a file extension or is one of the known `files`."""
+    def __init__(self, entries: Sequence[str], files: Collection[str] = (), folders: Collection[str] = ()) -> None:
+        """A plain entry that is not among the known `files` or `folders` is a file only if it has a file extension."""
         self._globs: list[tuple[str, Glob]] = []
         for entry in entries:
             path = entry.removeprefix("!")
-            plain = [plain_path(path, below=False)]
-            globs = plain if path in files or (names_a_file(path) and not is_glob(path)) else alternatives(path)
-            self._globs += [(entry, glob) for glob in globs]
+            if path in files or path in folders:
+                self._globs.append((entry, plain_path(path, below=path in folders)))
+            else:
+                self._globs += [(entry, glob) for glob in alternatives(path)]
 
     @classmethod
     def of_folders(cls, folders: Iterable[str]) -> "TouchSet":
@@ -148,16 +149,33 @@ class TouchSet:
         """The last entry that matches decides."""
         return next((entry[0] != "!" for entry, glob in reversed(self._globs) if glob.matches(path)), False)
 
+    @cached_property
+    def _index(self) -> tuple[Paths | None, dict[str, list[tuple[str, Glob]]], list[str]]:
+        """The entries that name one file; and the others by the literal folder that they start with."""
+        files, by_folder = [], defaultdict(list)
+        for entry, glob in self._globs:
+            if entry[0] != "!" and (glob.rest or glob.below):
+                by_folder[glob.prefix.rstrip("/")].append((entry, glob))
+            elif entry[0] != "!":
+                files.append(glob.prefix)
+        return Paths(files) if files else None, by_folder, sorted(by_folder)
+
     def witness(self, scope: Scope) -> str | None:
-        for entry, ours in self._globs:
-            if entry[0] == "!":
-                continue
-            if not ours.rest and not ours.below:
-                reached = scope.matches(ours.prefix)
-            else:
-                reached = any(map(ours.could_meet, scope.added)) and not any(
-                    holds(minus, ours) for minus in scope.subtracted
-                )
-            if reached:
-                return entry
+        files, by_folder, folders = self._index
+        if files and (found := files.witness(scope)):
+            return found
+        for theirs in scope.added if folders else ():
+            start = theirs.prefix.rstrip("/")
+            around = chain(ancestors(start), [""], map(folders.__getitem__, _starting_with(folders, start)))
+            for entry, ours in chain.from_iterable(by_folder.get(folder, ()) for folder in around):
+                if ours.could_meet(theirs) and not any(holds(minus, ours) for minus in scope.subtracted):
+                    return entry
         return None
+
+
+class Either(NamedTuple):
+    first: Reach
+    second: Reach
+
+    def witness(self, scope: Scope) -> str | None:
+        return self.first.witness(scope) or self.second.witness(scope)

@@ -37,7 +37,7 @@ def _scope_globs(entry: str) -> tuple[Glob, ...]:
     if not is_glob(entry):
         return (plain_path(entry, below=True),)
     globs = alternatives(entry if "/" in entry else "**/" + entry)
-    if "*" not in entry and "?" not in entry:
+    if not set("*?\\").intersection(entry):
         globs.append(plain_path(entry, below=True))
     return tuple(globs)
 

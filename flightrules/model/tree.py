@@ -1,6 +1,7 @@
 """A set of files: a commit, a folder on disk, the index, or a mix of them."""
 
 import hashlib
+import posixpath
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple, Protocol
 
@@ -35,7 +36,12 @@ class Blob(NamedTuple):
         return len(self.data) == self.size
 
 
-class Tree(Protocol):
+class Contents(Protocol):
+    def read(self, entries: Mapping[str, Entry], limit: int) -> Iterator[Blob]:
+        """The content of these entries, in any order and one at a time. A symlink's is its target."""
+
+
+class Tree(Contents, Protocol):
     """Paths are relative and use `/`. Folders are implied. No symlink is ever followed."""
 
     def entries(self, folder: str = "") -> Mapping[str, Entry]:
@@ -43,9 +49,6 @@ class Tree(Protocol):
 
     def find(self, paths: Collection[str]) -> Mapping[str, Entry]:
         """Those of these exact paths that are files."""
-
-    def read(self, entries: Mapping[str, Entry], limit: int) -> Iterator[Blob]:
-        """The content of these entries, in any order and one at a time. A symlink's is its target."""
 
 
 def blob_id(data: bytes, algorithm: str = "sha1") -> str:
@@ -64,6 +67,14 @@ def ancestors(path: str) -> Iterator[str]:
     """The folders that hold a path, nearest first."""
     while path := path.rpartition("/")[0]:
         yield path
+
+
+def link_target(link: Blob) -> str | None:
+    """The path that a symlink names, or None if that is the root or lies outside it."""
+    target = posixpath.normpath(
+        posixpath.join(posixpath.dirname(link.path), link.data.decode(errors="surrogateescape"))
+    )
+    return None if target.split("/")[0] in ("", ".", "..") else target
 
 
 def read_files(tree: Tree, paths: Collection[str], limit: int) -> Iterator[Blob]:
@@ -91,7 +102,7 @@ class MemoryTree:
 
 
 class _Overlay:
-    def __init__(self, tree: Tree, other: Tree, laid: Mapping[str, Entry | None]) -> None:
+    def __init__(self, tree: Tree, other: Contents, laid: Mapping[str, Entry | None]) -> None:
         self._tree, self._other = tree, other
         self._laid = {path: entry for path, entry in laid.items() if entry}
         # A file or symlink that stands where a laid file needs a folder has to give way.
@@ -110,16 +121,15 @@ class _Overlay:
         yield from self._other.read({path: entry for path, entry in entries.items() if path in self._laid}, limit)
 
 
-def overlay(tree: Tree, other: Tree, paths: Iterable[str] | Mapping[str, Entry | None]) -> Tree:
-    """`tree`, but with `paths` as `other` has them; one that `other` lacks is absent.
+def lay(tree: Tree, other: Contents, entries: Mapping[str, Entry | None]) -> Tree:
+    """`tree`, but with these entries, whose content `other` has. None takes a path away."""
+    return _Overlay(tree, other, entries) if entries else tree
 
-    A caller that already knows `other`'s entries passes them as a mapping.
-    """
-    if not isinstance(paths, Mapping):
-        wanted = list(paths)
-        found = other.find(wanted)
-        paths = {path: found.get(path) for path in wanted}
-    return _Overlay(tree, other, paths) if paths else tree
+
+def overlay(tree: Tree, other: Tree, paths: Collection[str]) -> Tree:
+    """`tree`, but with `paths` as `other` has them; one that `other` lacks is absent."""
+    found = other.find(paths) if paths else {}
+    return lay(tree, other, {path: found.get(path) for path in paths})
 
 
 class Edit(NamedTuple):

@@ -1,6 +1,6 @@
 """`check`: judge a change by the base's rules."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from flightrules.evaluate.engine import evaluate
@@ -11,7 +11,7 @@ from flightrules.evaluate.subject import Subject
 from flightrules.model.problem import Problem, Refused, errors, in_order
 from flightrules.model.records import Pack, Rule
 from flightrules.model.scope import Scope
-from flightrules.model.tree import is_within
+from flightrules.model.tree import Change, Edit, is_within
 from flightrules.ops.comparison import Comparison
 from flightrules.ops.floor import check_decisions, check_plans
 from flightrules.ops.hearing import Hearing, as_its_own_base, options_text
@@ -20,7 +20,7 @@ from flightrules.ops.packs import left_out_by_class
 from flightrules.ops.plan_file import Plan
 from flightrules.ops.workspace import StrPath, Workspace, broken_base, moment
 from flightrules.pack.loader import Loaded
-from flightrules.pack.ownership import PolicyFiles
+from flightrules.pack.ownership import policy_files
 from flightrules.policy.resolve import Selection
 
 
@@ -88,7 +88,7 @@ def _head(comparison: Comparison, at_base: Loaded | None) -> Loaded | None:
             else workspace.load_moved(change.after, on_disk.pack.dir)
         )
     if at_base.valid:
-        policy = PolicyFiles(at_base.pack)
+        policy = policy_files(at_base.pack)
         if not any(policy.could_alter_loading(path) for path in (*change.edits, *comparison.fork.upstream)):
             return at_base
     return workspace.load_moved(change.after, at_base.pack.dir)
@@ -113,14 +113,14 @@ def _hear(
     preview: bool,
 ) -> CheckResult:
     landed = linted.landed.pack if linted.landed and linted.landed.valid else None
-    policy_only = _is_policy_only(hearing.change.edits, linted.old, landed)
-    if governing and not governing.valid:
-        if not policy_only or hearing.audit:
-            raise Refused(broken_base(result.base, governing))
-        # No plan can be approved against a base that does not load.
-        hearing = replace(
-            hearing, pack=replace(hearing.pack, settings=hearing.pack.settings._replace(require_plan=False))
-        )
+    broken = governing is not None and not governing.valid
+    policy_only = _is_policy_only(hearing.change, linted.old, landed, lost=bool(governing and not governing.complete))
+    if governing and broken and (not policy_only or hearing.audit):
+        raise Refused(broken_base(result.base, governing))
+    settings = hearing.pack.settings
+    # No plan can be approved against a base that does not load, or that lists nobody who could sign.
+    if policy_only and settings.require_plan and (broken or not hearing.decisions.can_be_made):
+        hearing = replace(hearing, pack=replace(hearing.pack, settings=settings._replace(require_plan=False)))
     plans = check_plans(hearing, named)
     floor = {
         "flightrules:lint": list(linted.result.problems),
@@ -165,13 +165,21 @@ def _floor_disposition(problems: Sequence[Problem] | None) -> Disposition:
     return "not-applicable" if problems is None else "failed" if errors(problems) else "passed"
 
 
-def _is_policy_only(paths: Collection[str], old: Pack, new: Pack | None) -> bool:
-    """The base says what policy is. The change's own pack is heard only about files inside the base pack's folder."""
-    before, after = PolicyFiles(old), PolicyFiles(new or old)
-    trusted = bool(old.dir) or old.root is None
-    return bool(paths) and all(
-        path in before or (trusted and is_within(path, old.dir) and path in after) for path in paths
-    )
+def _is_policy_only(change: Change, old: Pack, new: Pack | None, *, lost: bool) -> bool:
+    """The base says what policy is, or a change could call its code policy. `lost` is a base that cannot say.
+
+    The change's own pack is heard only about its folder, and about a script that it adds for a gate.
+    """
+    before, after = policy_files(old), policy_files(new or old)
+    scripts = {path for own in after.own.values() for path in own.scripts}
+    folder = after.pack.dir if lost and after.pack.dir else old.dir
+
+    def is_policy(path: str, edit: Edit) -> bool:
+        if path in before or (path in scripts and edit.old is None):
+            return True
+        return (path in after and is_within(path, folder)) if folder else lost and after.is_loaded(path)
+
+    return bool(change.edits) and all(is_policy(path, edit) for path, edit in change.edits.items())
 
 
 def _unnamed_gates(hearing: Hearing) -> Iterator[Selection]:
@@ -201,6 +209,8 @@ def _settle(hearing: Hearing, subject: Subject, selection: Selection, outcome: O
     if blocking and outcome.broken_at_base:
         blocking = False
         notes.append("it fails on the base too, and this change touches only policy, so it does not block")
+    else:
+        notes += outcome.notes
     disposition: Disposition = "not-evaluated" if outcome.error else "failed" if blocking else "advisory"
     return RuleResult(rule, status, disposition, blocking, outcome, outcome.error or outcome.failure or "", notes=notes)
 

@@ -1,6 +1,5 @@
 """The checks that every change gets, whatever the pack says, for its plans and its decisions."""
 
-from collections import Counter
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -41,24 +40,32 @@ def check_plans(hearing: Hearing, named: Plan | None) -> Plans:
             plans.append(Plan.parse(path, contents.get(path, b"")))
         except FlightRulesError as error:
             problems += error.problems
+    escapes = []
     for plan in plans:
         try:
             result.task_classes.extend(plan.inputs().classes)
-            problems += plan_problems(hearing.comparison, plan, hearing.change.edits, hearing.at)
+            found = plan_problems(hearing.comparison, plan, hearing.change.edits, hearing.at)
         except FlightRulesError as error:
-            problems += error.problems
-        approvals = [found for found in hearing.decisions.about(content_hash(plan.document)) if found.state == "valid"]
-        # Touching a plan that has landed must not lend its old approval to another change.
-        landed = {} if plan is named or not approvals else read_decisions(change.before, hearing.pack)
-        result.approvals.extend(found for found in approvals if found.decision not in landed.values())
+            found = list(error.problems)
+        approvals = _approvals(hearing, plan, named=plan is named)
+        result.approvals.extend(approvals)
+        problems += [problem for problem in found if problem.code != "envelope-escaped"]
+        if approvals or not required:
+            escapes.append({problem.id: problem for problem in found if problem.code == "envelope-escaped"})
     if required and not result.approvals:
         fix = f"flightrules plan approve {plans[0].name if plans else hearing.pack.path('plans/NAME.json')}"
         cause = "no plan has a valid, signed approval" if plans else "this change has none"
         problems.append(Problem("plan-required", f"the base requires an approved plan, and {cause}", fix=fix))
-    # With several plans, a rule is outside the envelope only if it is outside every one of them.
-    escapes = Counter(problem.id for problem in problems if problem.code == "envelope-escaped")
-    kept = [problem for problem in problems if problem.code != "envelope-escaped" or escapes[problem.id] == len(plans)]
-    return result._replace(problems=kept)
+    # With several plans, a rule is outside the envelope only if it is outside every one that counts.
+    problems += [problem for own in escapes for name, problem in own.items() if all(name in other for other in escapes)]
+    return result
+
+
+def _approvals(hearing: Hearing, plan: Plan, *, named: bool) -> list[Standing]:
+    """Touching a plan that has landed must not lend its old approval to another change. Naming it may."""
+    decisions = hearing.decisions
+    valid = [found for found in decisions.about(content_hash(plan.document)) if found.state == "valid"]
+    return [found for found in valid if found.decision and (named or not decisions.has_landed(found.decision))]
 
 
 def check_decisions(hearing: Hearing, landed: Pack | None) -> list[Problem] | None:

@@ -2,17 +2,19 @@
 
 import shlex
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
-from flightrules.evaluate.decisions import Decisions, read_decisions
+from flightrules.evaluate.decision import MAX_DECISION_BYTES, Decision
+from flightrules.evaluate.decisions import Decisions, read_decisions, waived_findings
 from flightrules.evaluate.engine import ABOUT_A_CHANGE, CHECK_STAGES
 from flightrules.evaluate.runner import Runner
 from flightrules.evaluate.subject import Subject
 from flightrules.model.problem import Problem, Refused
 from flightrules.model.reach import Paths
 from flightrules.model.records import Pack
-from flightrules.model.tree import SUBMODULE, Change, Entry
+from flightrules.model.tree import REGULAR, SUBMODULE, Change, Entry
 from flightrules.ops.comparison import Comparison
 from flightrules.policy.resolve import Query, Selection, selections
 from flightrules.repo.merge import land
@@ -57,7 +59,25 @@ class Hearing:
         if any(self.pack.keeps("decisions", path) for path in comparison.fork.upstream):
             landed = read_decisions(comparison.fork.base, self.pack)
             files = {path: decision for path, decision in landed.items() if path not in edits} | files
-        return Decisions(self.pack, comparison.fork.base, files, self.at, cache(self.authors))
+        return Decisions(self.pack, comparison.fork.base, files, self.at, cache(self.authors), self._has_landed)
+
+    def _has_landed(self, decision: Decision) -> bool:
+        return decision.signed_bytes in self._ever_landed
+
+    @cached_property
+    def _ever_landed(self) -> set[bytes]:
+        """Every decision in the base's history, so that deleting one does not make it new again."""
+        from flightrules.repo.history import history
+
+        repository, landed = self.comparison.workspace.repository, set()
+        commits = history(repository, self.comparison.base.commit, folders=[self.pack.path("decisions")])
+        versions = {
+            e.new.oid: e.new for commit in commits for e in commit.edits.values() if e.new and e.new.mode in REGULAR
+        }
+        for blob in repository.objects.read(versions, MAX_DECISION_BYTES):
+            with suppress(ValueError):
+                landed.add(Decision.parse(blob.data).signed_bytes)
+        return landed
 
     def authors(self) -> set[str]:
         return self.comparison.workspace.repository.authors(self.comparison.heads, self.comparison.base.commit)
@@ -67,8 +87,9 @@ class Hearing:
         comparison, change = self.comparison, self.change
         merged = self.whole_change is not comparison.change
         unstaged = comparison.local.unstaged.values()
-        # `git grep` sees edits that are not staged, but no file that the index lacks.
-        on_disk = not merged and not (unstaged if comparison.staged else any(not edit.old for edit in unstaged))
+        decisions = list(self.decisions.files.values())
+        if any(self.pack.keeps("decisions", path) for path in self.whole_change.edits):
+            decisions += read_decisions(change.before, self.pack).values()
         subject = Subject(
             self.pack,
             change,
@@ -77,9 +98,11 @@ class Hearing:
             upstream=() if merged else comparison.fork.upstream,
             base_commit=comparison.base.commit,
             head_commit=next(iter(comparison.heads), None),
-            on_disk=on_disk,
+            on_disk=not merged and not (comparison.staged and unstaged),
+            in_index=all(edit.old for edit in unstaged),
             audited=self._everything() if self.audit else None,
-            lapsed=self.decisions.lapsed(),
+            lapsed=waived_findings(decisions, self.at),
+            waived=waived_findings(decisions),
         )
         return as_its_own_base(subject, self.pack) if self.pack.external else subject
 

@@ -7,14 +7,14 @@ from flightrules.model.problem import Json, Problem, envelope, errors, in_order
 from flightrules.model.reach import Paths
 from flightrules.model.records import Pack
 from flightrules.model.text import unix_lines
-from flightrules.model.tree import SUBMODULE, Change, Entry, Tree
+from flightrules.model.tree import SUBMODULE, Change, Entry, Tree, lay
 from flightrules.ops.comparison import Comparison
 from flightrules.ops.repair import as_last_readable
 from flightrules.ops.workspace import StrPath, Workspace, broken_base, no_pack
 from flightrules.pack.corpus import MAX_FILE_BYTES
 from flightrules.pack.loader import Loaded
 from flightrules.pack.locate import is_outside
-from flightrules.pack.ownership import PolicyFiles
+from flightrules.pack.ownership import PolicyFiles, policy_files
 from flightrules.policy import lifecycle
 from flightrules.policy.diff import Difference, diff, file_difference
 from flightrules.repo.base import Base
@@ -58,13 +58,27 @@ def lint(repo: StrPath | None = None, *, pack: StrPath | None = None, against: s
     comparison = Comparison(workspace, base)
     workspace.check_named(base.commit)
     # The disk goes first: git then has to give only the files that differ from it.
-    head = workspace.working
-    result = lint_change(comparison, head, workspace.disk).result
+    head, tree = _as_it_would_be_committed(comparison, workspace.working)
+    result = lint_change(comparison, head, tree).result
     notes = [*base.notes, *comparison.nothing_compared(), *_ignored(comparison, head)]
     if not comparison.has_merge_base:
         problem = comparison.no_merge_base()
         notes.append(problem._replace(message=f"{problem.message}, so they are compared directly").as_warning())
     return replace(result, problems=in_order([*result.problems, *notes]))
+
+
+def _as_it_would_be_committed(comparison: Comparison, on_disk: Loaded | None) -> tuple[Loaded | None, Tree]:
+    """The disk can mislead: it may keep an ignored file that the change deletes, or hide a vendored pack's litter."""
+    workspace, change = comparison.workspace, comparison.change
+    if on_disk is None or on_disk.pack.external:
+        return on_disk, workspace.disk
+    policy = policy_files(on_disk.pack)
+    lingering = workspace.disk.find(
+        [path for path, edit in change.edits.items() if not edit.new and policy.is_loaded(path)]
+    )
+    doubtful = {path: edit.new for path, edit in change.edits.items() if path in lingering or policy.is_vendored(path)}
+    tree = lay(workspace.disk, change.after, doubtful)
+    return workspace.load_moved(tree, on_disk.pack.dir) if doubtful else on_disk, tree
 
 
 def _validate(workspace: Workspace) -> LintResult:
@@ -97,7 +111,7 @@ def lint_change(comparison: Comparison, head: Loaded | None, head_tree: Tree) ->
     if at_base and not at_base.valid:
         old = as_last_readable(workspace, base.commit, at_base, head, head_tree)
         problems.append(broken_base(base, at_base).as_warning()._replace(fix=None))
-    sides = [PolicyFiles(pack) for pack in (old, head.pack if head else old)]
+    sides = [policy_files(pack) for pack in (old, head.pack if head else old)]
     change = comparison.change._replace(after=head_tree)
     landing, conflicts = land(workspace.repository, change, comparison.fork, lambda path: any(path in s for s in sides))
     fix = f"merge or rebase onto {base.name}, and resolve it"
@@ -105,7 +119,7 @@ def lint_change(comparison: Comparison, head: Loaded | None, head_tree: Tree) ->
     landed = head
     if landing.after is not head_tree and not (head and is_outside(head.pack.dir)):
         landed = workspace.load_moved(landing.after, head.pack.dir if head else old.dir)
-        problems += _only_once_merged(head, landed, conflicts, base)
+        problems += [*_only_once_merged(head, landed, conflicts, base), *_stranded(comparison, head, landed)]
     changes: list[Difference] = []
     if landed is None or landed.complete:
         new = landed.pack if landed else Pack()
@@ -125,6 +139,17 @@ def _only_once_merged(
     for problem in landed.problems if landed else ():
         if problem not in known and problem.file not in conflicts:
             yield problem._replace(message=f"once merged with {base.name}: {problem.message}")
+
+
+def _stranded(comparison: Comparison, head: Loaded | None, landed: Loaded | None) -> Iterator[Problem]:
+    """New files that would merge cleanly, into a folder that the base has since moved the pack out of."""
+    if head and landed and landed.valid and (head.pack.dir, head.pack.root) != (landed.pack.dir, landed.pack.root):
+        for name, source in head.pack.sources.items():
+            if name not in landed.pack.sources and source.path in comparison.change.edits:
+                message = f"{comparison.base.name} has moved the pack, so {name} would land outside it"
+                yield Problem(
+                    "policy-conflict", message, source.path, id=name, fix="rebase, and move the file into the pack"
+                )
 
 
 def _explained(changes: list[Difference], old: Pack, new: Pack, unread: set[str]) -> Iterator[Difference]:

@@ -9,7 +9,7 @@ from flightrules.model.reach import Paths
 from flightrules.model.records import STAGES, Pack
 from flightrules.model.scope import normalise_path
 from flightrules.model.tree import Tree, read_files
-from flightrules.ops.workspace import StrPath, Workspace, moment, no_pack
+from flightrules.ops.workspace import StrPath, Workspace, listed, moment, no_pack
 from flightrules.pack.corpus import MAX_FILE_BYTES
 from flightrules.pack.frontmatter import split
 from flightrules.pack.loader import Loaded
@@ -112,7 +112,7 @@ def describe_pack(repo: StrPath | None = None, *, pack: StrPath | None = None) -
     files: set[str] = set()
     if workspace.optional_repository and found.gates and not is_outside(found.dir):
         files = {*workspace.repository.tracked(), *workspace.disk.entries(found.path("checks"))}
-    own = {name: OwnFiles(found, gate).among(files) for name, gate in found.gates.items()}
+    own = {name: list(OwnFiles(found, gate).in_checkout(workspace.disk, files)) for name, gate in found.gates.items()}
     return PackDescription(loaded.problems, found, own)
 
 
@@ -146,7 +146,7 @@ def left_out_by_class(found: Iterable[Selection]) -> list[Problem]:
 
 def resolve(
     pack: Pack,
-    paths: Iterable[str],
+    paths: StrPath | Iterable[StrPath],
     *,
     stage: str | None = None,
     task_class: str | None = None,
@@ -156,7 +156,7 @@ def resolve(
     """The rules for these paths, given from the repository's root. Each of `folders` stands for all below it."""
     if stage not in (None, *STAGES):
         raise FlightRulesError(Problem("usage", f"`{stage}` is not a stage", fix=f"use one of {', '.join(STAGES)}"))
-    reach = Paths(map(_normal, paths), list(map(_normal, folders)))
+    reach = Paths(map(_normal, listed(paths)), list(map(_normal, folders)))
     query = Query(reach, moment(at), [stage] if stage else STAGES, [task_class] if task_class else ())
     return Resolution(pack, tuple(selections(pack, query)))
 

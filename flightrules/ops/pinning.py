@@ -6,14 +6,18 @@ from typing import NamedTuple
 from flightrules.model import clock
 from flightrules.model.glob import is_glob, names_a_file
 from flightrules.model.problem import Json, Problem, Refused
+from flightrules.model.reach import Either, TouchSet
 from flightrules.model.records import Pack
-from flightrules.model.tree import REGULAR, Tree
+from flightrules.model.scope import normalise_entries
+from flightrules.model.tree import REGULAR
 from flightrules.ops.plan_file import Plan
 from flightrules.ops.workspace import Governing, Workspace
+from flightrules.pack.loader import as_external
 from flightrules.pack.ownership import OwnFiles
 from flightrules.policy.pin import Inputs, build_pin, is_from_kranz, pin_differences
-from flightrules.policy.resolve import Selection, selections
+from flightrules.policy.resolve import Query, Selection, selections
 from flightrules.repo.base import Base, unshallow_command
+from flightrules.repo.trees import CommitTree
 
 
 class Pinned(NamedTuple):
@@ -26,15 +30,24 @@ class Pinned(NamedTuple):
         return [selection for selection in self.selections if selection.left_out_by is None]
 
 
-def known_files(tree: Tree | None, entries: Sequence[str]) -> list[str]:
-    """The plain entries, like `Makefile`, that only the base can tell from a folder."""
-    unsure = [entry for entry in entries if not is_glob(entry) and not names_a_file(entry)]
-    return [path for path, entry in tree.find(unsure).items() if entry.mode in REGULAR] if tree else []
+def touch_set(entries: Sequence[str], base: CommitTree | None) -> TouchSet:
+    """The base tells a file like `Makefile` from a folder like `App.Web`, and so does a trailing slash."""
+    normal = normalise_entries(entries)
+    plain = [entry.removeprefix("!") for entry in normal if not is_glob(entry)]
+    folders = {path.removeprefix("!") for path, entry in zip(normal, entries, strict=True) if entry.endswith("/")}
+    folders = folders.intersection(plain) | (base.folders(list(filter(names_a_file, plain))) if base else set())
+    found = base.find([path for path in plain if not names_a_file(path)]) if base else {}
+    return TouchSet(normal, {path for path, entry in found.items() if entry.mode in REGULAR} - folders, folders)
+
+
+def plan_query(inputs: Inputs, base: CommitTree | None, at: str) -> Query:
+    reach = Either(touch_set(inputs.touch_set, base), touch_set(inputs.context_paths, base))
+    return Query(reach, at, task_classes=inputs.classes)
 
 
 def make_pin(governing: Governing, inputs: Inputs, at: str) -> Pinned:
     pack, tree = governing.pack, governing.tree
-    found = list(selections(pack, inputs.query(at, known_files(tree, inputs.entries))))
+    found = list(selections(pack, plan_query(inputs, tree, at)))
     digests = {name: OwnFiles(pack, gate).digest(tree) for name, gate in pack.gates.items()} if tree else {}
     selected = [selection for selection in found if selection.left_out_by is None]
     return Pinned(build_pin(pack, inputs, selected, digests, tree.commit if tree else None, at), found)
@@ -69,3 +82,11 @@ def authenticate(workspace: Workspace, plan: Plan, pin: Json, base: Base) -> Pac
 
 def unpinned(plan: Plan) -> Problem:
     return Problem("pin-missing", "the plan has not been approved", plan.name, fix="run `flightrules plan approve`")
+
+
+def governing_for(workspace: Workspace, against: str | None, pin: Json | None) -> Governing | None:
+    """An external pin stays advice while its pack is on the way to the base, committed but not landed."""
+    governing = workspace.governing(against)
+    if governing is None and pin and pin["source"] == "external-pinned" and workspace.working:
+        return Governing(as_external(workspace.working), None, None)
+    return governing

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from flightrules.model.problem import FlightRulesError, Json, Problem, Refused
 from flightrules.model.text import canonical_json
-from flightrules.ops.workspace import StrPath
+from flightrules.ops.workspace import StrPath, listed
 from flightrules.policy.pin import PIN_KEY, Inputs, check_shape
 from flightrules.repo.files import parse_json, read_bytes, with_json_keys, write_atomically
 
@@ -75,5 +75,5 @@ class Plan:
 
 def overrides(touch: Sequence[str] | None, task_class: str | None, context: Sequence[str] | None) -> Json:
     """The plan keys that options set."""
-    given = {"touchSet": touch and list(touch), "taskClass": task_class, "contextPaths": context and list(context)}
+    given = {"touchSet": touch and listed(touch), "taskClass": task_class, "contextPaths": context and listed(context)}
     return {key: value for key, value in given.items() if value}

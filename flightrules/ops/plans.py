@@ -7,7 +7,7 @@ from flightrules.model.problem import FlightRulesError, Json, Problem, Refused, 
 from flightrules.model.records import ROLES
 from flightrules.model.text import some
 from flightrules.ops.packs import left_out_by_class
-from flightrules.ops.pinning import Pinned, authenticate, make_pin, unpinned
+from flightrules.ops.pinning import Pinned, authenticate, governing_for, make_pin, unpinned
 from flightrules.ops.plan_file import Plan, overrides
 from flightrules.ops.workspace import Governing, StrPath, Workspace, moment
 from flightrules.policy.drift import REAPPROVE
@@ -184,7 +184,7 @@ def _settle(
     if old != new and not reapprove:
         message = f"the plan's pin (digest {carried['digest']}) is not the base's (digest {fresh['digest']})"
         raise Refused(Problem("pin-stale", message, plan.name, fix=REAPPROVE, details=tuple(pin_differences(old, new))))
-    if old != new or from_kranz or governing.base is None:
+    if reapprove or from_kranz or governing.base is None:
         return fresh, pin_differences(old, new)
     try:
         authenticate(workspace, plan, carried, governing.base)
@@ -200,7 +200,8 @@ def plan_prompt(
     if role not in ROLES:
         raise FlightRulesError(Problem("usage", f"`{role}` is not a role", fix=f"use one of {', '.join(ROLES)}"))
     current, workspace = Plan.read(plan), Workspace(repo, pack)
-    governing, pin = workspace.governing(against), current.pin
+    pin = current.pin
+    governing = governing_for(workspace, against, pin)
     if governing is None:
         if pin:
             raise Refused(current.tampered("this repository has no pack"))

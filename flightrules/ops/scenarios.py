@@ -33,7 +33,7 @@ def run_scenarios(
     written = False
     if adopt and not problems:
         fresh, problems = ledger.adopted(loaded, rows, played)
-        if written := fresh != rows:
+        if written := fresh != rows and not problems:
             write_atomically(workspace.on_disk(loaded.path(ledger.LEDGER)), ledger.render(fresh))
     elif not problems:
         problems += ledger.mismatches(loaded, rows, played)

@@ -4,19 +4,17 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from flightrules.model.problem import Json, Problem, Refused, envelope, errors, in_order
-from flightrules.model.reach import Paths, TouchSet
+from flightrules.model.reach import Either, Paths
 from flightrules.model.records import Pack
-from flightrules.model.scope import normalise_entries
 from flightrules.model.text import some
 from flightrules.ops.comparison import Comparison
-from flightrules.ops.pinning import authenticate, known_files, make_pin, unpinned
+from flightrules.ops.pinning import authenticate, governing_for, make_pin, plan_query, touch_set, unpinned
 from flightrules.ops.plan_file import Plan
 from flightrules.ops.plans import ungoverned
 from flightrules.ops.workspace import Governing, StrPath, Workspace, moment
 from flightrules.pack.ownership import OwnFiles
 from flightrules.policy.drift import drift, drifted
 from flightrules.policy.pin import Inputs, pin_differences
-from flightrules.policy.resolve import Query
 from flightrules.repo.base import Base
 
 
@@ -50,7 +48,7 @@ def verify_plan(
     try:
         pin = current.pin
         tracked = pin is not None and pin["source"] == "repo-tracked"
-        governing = None if tracked else workspace.governing(against)
+        governing = None if tracked else governing_for(workspace, against, pin)
         if not tracked and (governing is None or governing.base is None):
             return _without_tracked_pack(current, pin, governing, now)
     except Refused as refusal:
@@ -95,15 +93,14 @@ def plan_problems(comparison: Comparison, plan: Plan, paths: Collection[str], at
         causes = ["the base's pack does not load:", *map(str, live.problems)] if live else ["the base has no pack"]
         return [drifted(pin, None, causes)._replace(file=plan.name, fix="restore the pack on the base")]
     pack, inputs, tree = live.pack, Inputs.of(pin), workspace.tree(base.commit)
+    query = plan_query(inputs, tree, at)
     if paths:
-        reach = Paths([*paths, *normalise_entries(inputs.context_paths)], comparison.change.submodules)
-        query = Query(reach, at, task_classes=inputs.classes)
-    else:
-        query = inputs.query(at, known_files(tree, inputs.entries))
+        reach = Either(Paths(paths, comparison.change.submodules), touch_set(inputs.context_paths, tree))
+        query = query._replace(reach=reach)
     if approved is None and pack.digest == pin["digest"]:
         approved = pack
     found = drift(pin, approved, pack, query, lambda gate: OwnFiles(pack, pack.gates[gate]).digest(tree))
-    touch_set = TouchSet(normalise_entries(inputs.touch_set))
-    if strays := [path for path in paths if not touch_set.admits(path)]:
+    admitted = touch_set(inputs.touch_set, tree)
+    if strays := [path for path in paths if not admitted.admits(path)]:
         found.append(Problem("outside-touch-set", f"the plan's touch set does not admit {some(strays)}").as_warning())
     return [problem._replace(file=plan.name) for problem in found]

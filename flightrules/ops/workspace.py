@@ -1,6 +1,7 @@
 """Where an operation runs: the repository, its pack on disk, and the pack at a base."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -17,9 +18,16 @@ from flightrules.repo.trees import CommitTree, DiskTree
 StrPath = str | os.PathLike[str]
 
 
+def listed(paths: StrPath | Iterable[StrPath]) -> list[str]:
+    """One path where several are due is that path, not its characters."""
+    return [os.fspath(paths)] if isinstance(paths, str | os.PathLike) else [os.fspath(path) for path in paths]
+
+
 def moment(at: str | None) -> str:
     """The instant that an operation takes as now."""
     try:
+        if at is not None and clock.parse_instant(at) >= "9000":
+            raise ValueError(f"`{at}` is too far in the future")
         return clock.now() if at is None else clock.parse_instant(at)
     except ValueError as error:
         raise FlightRulesError(Problem("usage", f"--at: {error}")) from None
@@ -54,8 +62,8 @@ class Workspace:
         return self.optional_repository.root if self.optional_repository else os.path.abspath(self._start or ".")
 
     @cached_property
-    def disk(self) -> DiskTree:
-        return self.optional_repository.disk if self.optional_repository else DiskTree(self.root)
+    def disk(self) -> Tree:
+        return self.optional_repository.working_tree if self.optional_repository else DiskTree(self.root)
 
     def on_disk(self, path: str) -> str:
         """The absolute form of a path as a pack or a problem names it."""
@@ -102,12 +110,24 @@ class Workspace:
     def load_from(self, tree: Tree, location: Location | None = None) -> Loaded | None:
         """The pack of any tree, with every problem. None if it has none."""
         location = location or self.locate_in(tree)
+        if location.configured is not None and not self._is_external(location.configured):
+            message, fix = f"`packDir` names {location.configured}, which has no pack.toml", "correct it, or remove it"
+            location = location._replace(
+                problems=(*location.problems, Problem("bad-config", message, CONFIG, field="packDir", fix=fix))
+            )
         if location.dir is None:
             return Loaded(Pack(), location.problems, complete=False) if location.problems else None
         if any(problem.file != CONFIG for problem in location.problems):
             return Loaded(Pack(dir=location.dir), location.problems, complete=False)
         loaded = self.loader.load(tree, location.dir)
         return loaded._replace(problems=in_order([*loaded.problems, *location.problems]))
+
+    def _is_external(self, folder: str) -> bool:
+        """Whether a folder holds a pack on disk that no commit is meant to."""
+        contract = join(folder, "pack.toml")
+        if not os.path.lexists(self.on_disk(contract)):
+            return False
+        return is_outside(folder) or not (self.optional_repository and self.repository.tracked(contract))
 
     def load_moved(self, tree: Tree, last_seen: str) -> Loaded | None:
         """The pack of a tree, which is still at `last_seen` if only a configuration that git ignores names it."""
@@ -123,7 +143,11 @@ class Workspace:
         if commit not in self._packs:
             tree = self.tree(commit)
             location = self.locate_in(tree)
-            if location.dir is None and (folder := self.working_location.dir) is not None and not is_outside(folder):
+            if (
+                location == Location(None)
+                and (folder := self.working_location.dir) is not None
+                and not is_outside(folder)
+            ):
                 # The configuration that names the pack's folder may be one that git ignores.
                 location = locate(tree, folder)
             self._packs[commit] = self.load_from(tree, location)
@@ -140,8 +164,7 @@ class Workspace:
         if os.path.lexists(f"{elsewhere}/pack.toml"):
             inside = self.name_of(elsewhere)
             return Location(elsewhere if inside is None else inside)
-        message, fix = f"`packDir` names {location.configured}, which has no pack.toml", "correct it, or remove it"
-        return location._replace(problems=(Problem("bad-config", message, CONFIG, field="packDir", fix=fix),))
+        return location
 
     @cached_property
     def working(self) -> Loaded | None:

@@ -1,85 +1,28 @@
 """Which files are policy, and which of them each gate depends on."""
 
-import posixpath
 import re
-import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Mapping
+from copy import copy
 from functools import lru_cache
 
-from flightrules.model.glob import Glob, plain_path
 from flightrules.model.reach import Paths
 from flightrules.model.records import Gate, Pack
 from flightrules.model.scope import Scope
 from flightrules.model.text import content_hash
-from flightrules.model.tree import Tree, is_within, join
-from flightrules.pack.locate import CONFIG, is_outside
-
-_INTERPRETER = re.compile(
-    r"\.|source|(ba|da|z|k|fi)?sh|(python|pypy)[\d.]*|node|deno|bun|tsx|ts-node|ruby|perl|php|lua|pwsh|Rscript|[gm]?awk"
+from flightrules.model.tree import (
+    HEAD_BYTES,
+    SYMLINK,
+    Entry,
+    MemoryTree,
+    Tree,
+    ancestors,
+    is_within,
+    join,
+    lay,
+    link_target,
 )
-_WRAPPERS = {"!", "{", "if", "then", "else", "elif", "do", "while", "until", "exec", "env", "time", "command", "nice"}
-_WRAPPERS |= {"timeout", "xargs", "npx", "uv", "uvx", "poetry", "pipenv", "pdm", "hatch", "bundle", "run"}
-_MAKE = ("GNUmakefile", "makefile", "Makefile")
-_NODE = ("package.json", ".npmrc")
-_RECIPES = {
-    "make": _MAKE,
-    "gmake": _MAKE,
-    "just": ("justfile", "Justfile", "JUSTFILE", ".justfile"),
-    "task": ("Taskfile.yml", "Taskfile.yaml", "taskfile.yml", "taskfile.yaml"),
-    "npm": _NODE,
-    "pnpm": _NODE,
-    "yarn": (*_NODE, ".yarnrc", ".yarnrc.yml"),
-    "bun": (*_NODE, "bunfig.toml"),
-    "rake": ("Rakefile", "rakefile"),
-    "tox": ("tox.ini", "tox.toml"),
-    "nox": ("noxfile.py",),
-    "pre-commit": (".pre-commit-config.yaml",),
-}
-
-
-def _commands(line: str) -> Iterator[list[str]]:
-    """The words of each simple command in a shell line, less assignments and wrappers such as `env`."""
-    lexer = shlex.shlex(line, posix=True, punctuation_chars="();|&`")
-    lexer.whitespace_split = True
-    try:
-        tokens = list(lexer)
-    except ValueError:
-        tokens = line.split()
-    words: list[str] = []
-    for token in [*tokens, ";"]:
-        if token and not token.strip("();|&`"):
-            if words:
-                yield words
-            words = []
-        elif words or not (token in _WRAPPERS or re.match(r"\w+=|-|\d+[smh]?$", token)):
-            words.append(token)
-
-
-def _option(words: list[str], *names: str) -> str | None:
-    for word, following in zip(words, [*words[1:], None], strict=True):
-        name, equals, value = word.partition("=")
-        if name in names:
-            return value if equals else following
-    return None
-
-
-def _files_run(line: str, with_recipes: bool, folder: str = "") -> Iterator[str]:
-    for first, *arguments in _commands(line):
-        program = posixpath.basename(first)
-        operands = [word for word in arguments if word not in ("run", "pipefail") and not word.startswith("-")]
-        files = [first] if "/" in first else []
-        if program == "cd" and operands:
-            folder = posixpath.join(folder, operands[0])
-        elif _INTERPRETER.fullmatch(program):
-            if program.endswith("sh") and (inline := _option(arguments, "-c", "-ec", "-lc")):
-                yield from _files_run(inline, with_recipes, folder)
-            elif not (program.startswith("py") and arguments[:1] in (["-m"], ["-c"])):
-                files += operands[:1]
-        if with_recipes and program in _RECIPES:
-            named = _option(arguments, "-f", "--file", "--makefile", "--justfile", "--taskfile")
-            place = _option(arguments, "-C", "--directory", "--prefix", "--dir") or ""
-            files += [posixpath.join(place, name) for name in ([named] if named else _RECIPES[program])]
-        yield from (posixpath.normpath(posixpath.join(folder, file)) for file in files)
+from flightrules.pack.commands import files_run
+from flightrules.pack.locate import CONFIG, is_outside
 
 
 class OwnFiles:
@@ -90,31 +33,64 @@ class OwnFiles:
 
     def __init__(self, pack: Pack, gate: Gate) -> None:
         command = re.sub(r"\$\{?FLIGHTRULES_PACK_DIR\b\}?", lambda _: pack.home(gate) or ".", pack.command(gate))
-        run = _files_run(command, with_recipes=not gate.trusted_paths)
-        self._folders = sorted(
-            {
-                join(pack.home(gate), "" if pack.is_shared(gate.name) else "checks"),
-                *(path for path in run if path != "." and not is_outside(path)),
-            }
-        )
-        self._plain: list[Glob] = [plain_path(folder, below=True) for folder in self._folders]
+        run = files_run(command, with_recipes=not gate.trusted_paths)
+        self.scripts = {path for path in run if path != "." and not is_outside(path)}
+        self._folders = {join(pack.home(gate), "" if pack.is_shared(gate.name) else "checks")}
         # A linter reads a configuration file wherever it lies, so a bare name counts at any depth.
         anywhere = ["**/" + entry for entry in gate.trusted_paths if "/" not in entry and entry[0] != "!"]
-        self._trusted = Scope((*gate.trusted_paths, *anywhere)) if gate.trusted_paths else None
+        self.trusted = Scope((*gate.trusted_paths, *anywhere)) if gate.trusted_paths else None
 
     def __contains__(self, path: str) -> bool:
-        return any(glob.matches(path) for glob in self._plain) or bool(self._trusted and self._trusted.matches(path))
+        named = path in self.scripts or any(is_within(path, folder) for folder in self._folders)
+        return named or bool(self.trusted and self.trusted.matches(path))
 
     def among(self, paths: Iterable[str]) -> list[str]:
-        listed = list(paths)
-        trusted = Paths(listed).select([self._trusted]) if self._trusted else []
-        starts = tuple(self._folders)
-        return sorted({*trusted, *(path for path in listed if path.startswith(starts) and path in self)})
+        listed = set(paths)
+        scripts = self.scripts & listed
+        # Where a folder has taken a script's place, its files have to go for the script to come back.
+        below = tuple(f"{folder}/" for folder in (*self._folders, *scripts))
+        found = {*scripts, *(self._folders & listed), *(path for path in listed if path.startswith(below))}
+        return sorted(found.union(Paths(listed).select([self.trusted]) if self.trusted else ()))
+
+    def within(self, tree: Tree) -> dict[str, Entry]:
+        folders = [""] if self.trusted else self._folders
+        entries = {path: entry for folder in folders for path, entry in tree.entries(folder).items()}
+        entries |= tree.find(self.scripts)
+        return {path: entries[path] for path in self.among(entries)}
+
+    def following_links(self, base: Tree) -> "OwnFiles":
+        """These files, and whatever the symlinks among them, or on the way to them, lead to in the base."""
+        wider, seen = copy(self), set[str]()
+        wider.scripts, wider._folders = set(self.scripts), set(self._folders)
+        while True:
+            on_the_way = base.find({step for path in (*wider.scripts, *wider._folders) for step in ancestors(path)})
+            entries = {**on_the_way, **wider.within(base)}
+            links = {path: entry for path, entry in entries.items() if entry.mode == SYMLINK and path not in seen}
+            if not links:
+                return wider
+            seen |= links.keys()
+            for blob in base.read(links, HEAD_BYTES):
+                wider.scripts.add(blob.path)
+                if target := link_target(blob):
+                    for group in (wider.scripts, wider._folders):
+                        group |= {
+                            target + path.removeprefix(blob.path) for path in group if path.startswith(blob.path + "/")
+                        }
+                    wider._folders |= {target} if blob.path not in on_the_way else set()
+
+    def in_checkout(self, tree: Tree, paths: Collection[str]) -> Mapping[str, Entry]:
+        """As `within`, for a tree such as the disk, of which only these paths count."""
+        found: Mapping[str, Entry] = {}
+        own = self
+        while (more := tree.find(own.among(paths))) != found:
+            found = more
+            own = own.following_links(lay(MemoryTree({}), tree, found))
+        return found
 
     def digest(self, commit: Tree) -> str:
-        folders = [""] if self._trusted else self._folders
-        entries = {path: entry for folder in folders for path, entry in commit.entries(folder).items()}
-        return content_hash([[path, entries[path].mode, entries[path].oid] for path in self.among(entries)])
+        """This is a stored format."""
+        entries = self.following_links(commit).within(commit)
+        return content_hash([[path, entry.mode, entry.oid] for path, entry in entries.items()])
 
 
 class PolicyFiles:

@@ -11,7 +11,7 @@ from flightrules.pack.fields import Shape
 _QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+'"""
 _WHOLLY_QUOTED = re.compile(rf"({_QUOTED})(?:\s+#.*)?")
 _LIST_ITEM = re.compile(rf"""\s*+(?:({_QUOTED})\s*+|((?!["'])(?:[^,\[\]{{}}\s]|\s++(?!#))*+))""")
-_COMMENT = re.compile(r"(?:^#(?:\s|$)|\s#).*")
+_COMMENT = re.compile(r"(?:^#(?:\s|$)|[ \t]#).*")
 _BLOCK_SCALAR = re.compile(r"[>|][+\-0-9]{0,2}(?:\s+#.*)?")
 _YAML_FEATURES = {"&": "an anchor", "*": "an alias", "!": "a tag", "{": "a nested map", "[": "a list"}
 _YAML_FEATURES |= {"|": "a block", ">": "a block"}

@@ -1,16 +1,17 @@
 """The pin: the rules that were in force for a plan when it was approved, in kranz's JSON."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from flightrules.model.problem import Json, Problem, Refused
-from flightrules.model.reach import TouchSet
 from flightrules.model.records import Gate, Pack, Rule
 from flightrules.model.scope import normalise_entries
-from flightrules.model.text import count
-from flightrules.policy.resolve import Query, Selection, normal_class
+from flightrules.model.text import UNSAFE, count
+from flightrules.policy.resolve import Selection, normal_class
 
 PIN_KEY = "standardsManifest"
+_NOT_A_NAME = re.compile("[\0\ud800-\udfff]")
 _WHEN_AND_WHERE = ("baseSha", "approvedAt")
 
 
@@ -25,26 +26,19 @@ class Inputs(NamedTuple):
     def of(cls, document: Mapping[str, Any]) -> "Inputs":
         """From a plan or from a pin, which use the same keys. Raises ValueError."""
         task_class = document.get("taskClass")
-        if not isinstance(task_class, str | None):
-            raise ValueError("`taskClass` is not a string")
+        if not isinstance(task_class, str | None) or UNSAFE.search((task_class or "").strip()):
+            raise ValueError("`taskClass` is not one line of text")
         context = tuple(sorted(set(_paths(document, "contextPaths"))))
         return cls(_paths(document, "touchSet"), normal_class(task_class), context)
-
-    @property
-    def entries(self) -> list[str]:
-        return [*normalise_entries(self.touch_set), *normalise_entries(self.context_paths)]
 
     @property
     def classes(self) -> list[str]:
         return [self.task_class] if self.task_class else []
 
-    def query(self, at: str, known_files: Collection[str]) -> Query:
-        return Query(TouchSet(self.entries, known_files), at, task_classes=self.classes)
-
 
 def _paths(document: Mapping[str, Any], key: str) -> tuple[str, ...]:
     paths = [] if document.get(key) is None else document[key]
-    if not isinstance(paths, list) or not all(isinstance(path, str) and "\0" not in path for path in paths):
+    if not isinstance(paths, list) or not all(isinstance(path, str) and not _NOT_A_NAME.search(path) for path in paths):
         raise ValueError(f'`{key}` is not a list of strings; write it like ["src/**"]')
     try:
         normalise_entries(paths)

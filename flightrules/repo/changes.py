@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from flightrules.model.problem import FlightRulesError, Problem
-from flightrules.model.tree import REGULAR, SUBMODULE, SYMLINK, Change, Edit, Entry, Tree, overlay
+from flightrules.model.tree import REGULAR, SUBMODULE, SYMLINK, Change, Edit, Entry, Tree, lay
 from flightrules.repo.git import Git, fields, quoted_lines
 from flightrules.repo.repository import Repository
 from flightrules.repo.trees import disk_mode
@@ -51,10 +51,10 @@ class LocalChanges:
         if staged and (unmerged := [path for row, path in rows if row.endswith("U")]):
             problem = Problem("unmerged", "this file has an unresolved conflict", fix="resolve it, and `git add` it")
             raise FlightRulesError(*(problem._replace(file=path) for path in unmerged))
-        after = overlay(self._before, self._repository.objects, {path: edit.new for path, edit in edits.items()})  # type: ignore[arg-type]
+        after = lay(self._before, self._repository.objects, {path: edit.new for path, edit in edits.items()})
         if not staged:
             on_disk = self._on_disk()
-            after = overlay(after, self._repository.disk, on_disk)
+            after = lay(after, self._repository.disk, on_disk)
             edits |= {path: Edit(edits.get(path, self.unstaged[path]).old, new) for path, new in on_disk.items()}
         changed = {path: edit for path, edit in sorted(edits.items()) if not _same(edit.old, edit.new)}
         return Change(self._before, after, changed)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from flightrules.model.tree import REGULAR, SUBMODULE, SYMLINK, Change, Edit, Entry, MemoryTree, Tree, overlay
+from flightrules.model.tree import REGULAR, SUBMODULE, SYMLINK, Change, Edit, Entry, MemoryTree, Tree, lay, overlay
 from flightrules.repo.changes import commit_edits
 from flightrules.repo.git import Git, fields, quoted_lines
 from flightrules.repo.repository import Repository
@@ -16,6 +16,7 @@ _SETTINGS = (
     "core.attributesFile=/dev/null",
     "core.splitIndex=false",
     "core.fsmonitor=false",
+    "core.safecrlf=false",
     "merge.default=text",
     "merge.renames=true",
     "merge.renameLimit=10000",
@@ -47,7 +48,7 @@ def land(repository: Repository, change: Change, fork: Fork, wanted: Callable[[s
     """Merge a change into the base. The result is right for the `wanted` paths, and lists only those."""
     upstream = {path: edit.new for path, edit in fork.upstream.items() if wanted(path)}
     local = {path: edit for path, edit in change.edits.items() if wanted(path)}
-    after = overlay(change.after, fork.base, {path: new for path, new in upstream.items() if path not in local})
+    after = lay(change.after, fork.base, {path: new for path, new in upstream.items() if path not in local})
     # A deletion may be half of a rename, and only git can say where the other side's edits would follow it to.
     deletes = None in upstream.values() or any(edit.new is None for edit in local.values())
     if not (upstream and local and (deletes or upstream.keys() & local.keys())):
@@ -70,7 +71,7 @@ def land(repository: Repository, change: Change, fork: Fork, wanted: Callable[[s
     from_memory: dict[str, Entry | None] = {path: None for path, edit in edits.items() if edit.new is None}
     from_memory |= {path: entry._replace(stored=False) for path, entry in blended.items()}
     edits |= {path: Edit(edits[path].old, entry) for path, entry in from_memory.items()}
-    after = overlay(after, MemoryTree(contents), from_memory)
+    after = lay(after, MemoryTree(contents), from_memory)
     return Landing(Change(fork.base, after, edits), [path for path in conflicts if wanted(path)])
 
 

@@ -5,11 +5,19 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from flightrules.model.problem import FlightRulesError, Problem
-from flightrules.model.tree import blob_id
+from flightrules.model.tree import Entry, Tree, blob_id, lay
 from flightrules.repo.git import Git, GitFailed, fields
 from flightrules.repo.trees import CommitTree, DiskTree, ObjectStore
 
-_QUESTIONS = ("--show-toplevel", "--absolute-git-dir", "--git-path", "objects", "--git-path", "shallow")
+_QUESTIONS: tuple[str, ...] = (
+    "--show-toplevel",
+    "--absolute-git-dir",
+    "--git-path",
+    "objects",
+    "--git-path",
+    "shallow",
+)
+_QUESTIONS += ("--git-path", "info/sparse-checkout")
 
 
 @dataclass(frozen=True)
@@ -18,6 +26,7 @@ class Repository:
     git: Git
     objects_dir: str
     shallow_file: str
+    sparse_file: str
     object_format: str
 
     @cached_property
@@ -27,6 +36,13 @@ class Repository:
     @cached_property
     def disk(self) -> DiskTree:
         return DiskTree(self.root, self.object_format)
+
+    @cached_property
+    def working_tree(self) -> Tree:
+        """The disk and, from the index, what a sparse checkout leaves off it."""
+        listed = fields(self.git.run("ls-files", "-z", "-t", "--stage")) if os.path.exists(self.sparse_file) else []
+        rows = (row.partition("\t") for row in listed if row[0] == "S")
+        return lay(self.disk, self.objects, {path: Entry(details[2:8], details[9:-2]) for details, _, path in rows})
 
     def tree(self, commit: str) -> CommitTree:
         return CommitTree(self.git, commit)
@@ -85,9 +101,16 @@ class Repository:
         listing = self.git.text("rev-list", "--no-commit-header", "--format=%ae", *commits, f"^{since}", "--")
         return set(listing.lower().split())
 
-    def commits_touching(self, commit: str, paths: list[str]) -> list[str]:
-        """Newest first, along first parents: the versions that were on the branch itself."""
-        return self.git.text("rev-list", "--first-parent", commit, "--", *(path or "." for path in paths)).split()
+    def first_commit(self, since: str) -> str:
+        """The oldest commit of HEAD's that `since` lacks, or the empty string."""
+        return self.git.text("rev-list", "--first-parent", "--ignore-missing", "HEAD", f"^{since}", "--").rpartition(
+            "\n"
+        )[2]
+
+    def commits_before_edits(self, commit: str, paths: list[str]) -> list[str]:
+        """The state of the branch before each edit to these paths, newest first."""
+        edits = self.git.text("rev-list", "--first-parent", "--min-parents=1", commit, "--", *paths)
+        return [f"{edit}^" for edit in edits.split()]
 
 
 def discover(start: str | None = None) -> Repository | None:
@@ -105,12 +128,12 @@ def discover(start: str | None = None) -> Repository | None:
             return None
         raise
     lines = answer.split("\n")
-    if len(lines) != 5:
+    if len(lines) != 6:
         fix = "use git 2.38 or later, in a folder with no line break in its name"
         raise FlightRulesError(Problem("git-failed", "git did not say where the repository is", fix=fix))
-    root, git_dir, objects_dir, shallow_file, object_format = lines
+    root, git_dir, objects_dir, shallow_file, sparse_file, object_format = lines
     if index := os.environ.get("GIT_INDEX_FILE"):
         index = os.path.join(root, index)
         if not start or os.path.realpath(index).startswith(git_dir + os.sep):
             env["GIT_INDEX_FILE"] = index
-    return Repository(root, Git(root, env), objects_dir, shallow_file, object_format)
+    return Repository(root, Git(root, env), objects_dir, shallow_file, sparse_file, object_format)

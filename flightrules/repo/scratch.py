@@ -44,7 +44,7 @@ class Scratch:
         wanted = dict(tree.entries())
         wanted |= self._store(tree, {path: entry for path, entry in wanted.items() if not entry.stored})
         rows = (row.partition("\t") for row in fields(self._git.run("ls-files", "--stage", "-z")))
-        present = {path: Entry(*details.split(" ")[:2]) for details, _, path in rows}  # type: ignore[arg-type]
+        present = {path: Entry(details[:6], details[7:-2]) for details, _, path in rows}
         updates: dict[str, Entry | None] = dict.fromkeys(present.keys() - wanted.keys())
         updates |= {path: entry for path, entry in wanted.items() if present.get(path) != entry}
         update_index(self._git, updates, self._repository.id_length)
@@ -74,6 +74,9 @@ class Scratch:
         for folder in borrow:
             source, link = f"{self._repository.root}/{folder}", f"{self.root}/{folder}"
             inside = os.path.realpath(os.path.dirname(link)) == os.path.dirname(link)
+            if inside and os.path.exists(source):
+                with suppress(OSError):
+                    os.rmdir(link)  # A submodule is checked out as an empty folder.
             if inside and os.path.exists(source) and not os.path.lexists(link):
                 os.makedirs(os.path.dirname(link), exist_ok=True)
                 os.symlink(source, link)

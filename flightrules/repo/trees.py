@@ -82,6 +82,16 @@ class CommitTree(ObjectStore):
         found = {path: (self._listing_with(path) or self._asked).get(path) for path in paths}
         return {path: entry for path, entry in found.items() if entry}
 
+    def folders(self, paths: Collection[str]) -> set[str]:
+        """Those of the paths that are folders."""
+        named = paths if len(paths) <= _MOST_PATHSPECS else ()
+        listed = (
+            self._git.run("ls-tree", "-z", "--full-tree", "-rd", "--name-only", self.commit, "--", *named)
+            if paths
+            else b""
+        )
+        return set(fields(listed)).intersection(paths)
+
     def _listing_with(self, path: str) -> dict[str, Entry] | None:
         return next((listing for folder, listing in self._folders.items() if is_within(path, folder)), None)
 

@@ -119,4 +119,5 @@ def _weakened(pack: Pack, row: Row) -> Problem:
         f"the {row.verdict} scenario {row.nonce[:12]} of {row.rule} changed or went, but its revision did not rise"
     )
     fix = f"restore the scenario, or run `flightrules standards bump {row.rule}` and `{_ADOPT}`"
+    fix += "; if that row has not landed, restore the base's ledger and adopt again"
     return Problem("ledger-weakened", message, pack.path(LEDGER), id=row.rule, fix=fix)

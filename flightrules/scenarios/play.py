@@ -11,7 +11,7 @@ from flightrules.evaluate.subject import Subject
 from flightrules.model.problem import Json
 from flightrules.model.reach import Paths
 from flightrules.model.records import Pack, Rule
-from flightrules.model.tree import Change, MemoryTree, Tree, edits_between, overlay
+from flightrules.model.tree import Change, MemoryTree, Tree, edits_between, lay
 from flightrules.pack.ownership import OwnFiles
 from flightrules.policy.resolve import Query, selections
 from flightrules.scenarios.collect import Scenario, as_declared
@@ -43,12 +43,12 @@ def play(
     live = pack.with_drafts_approved()
     gates = {gate for scenario in scenarios if (gate := pack.rules[scenario.rule].gate)}
     files = list_files() if gates else ()
-    own = {name: tree.find(OwnFiles(pack, pack.gates[name]).among(files)) for name in gates}
+    own = {name: OwnFiles(pack, pack.gates[name]).in_checkout(tree, files) for name in gates}
 
     def play_one(scenario: Scenario) -> Played:
         rule = as_declared(pack, pack.rules[scenario.rule])
         before, after = (
-            overlay(MemoryTree(side, scenario.modes), tree, own.get(rule.gate or "", {}))
+            lay(MemoryTree(side, scenario.modes), tree, own.get(rule.gate or "", {}))
             for side in (scenario.before, scenario.after)
         )
         edits = edits_between(MemoryTree(scenario.before).entries(), MemoryTree(scenario.after).entries())
@@ -60,7 +60,7 @@ def play(
         if selection.left_out_by:
             return _verdict(scenario, rule, Outcome(), f"the rule does not apply: {selection.reason}")
         # Asking, as for a change to policy alone, whether a gate also fails without the change shows a false catch.
-        subject = Subject(live, change, runner, before, policy_only=scenario.kind == "bad" and not scenario.expect)
+        subject = Subject(live, change, runner, before, policy_only=scenario.kind == "bad")
         return _verdict(scenario, rule, evaluate([rule], subject)[rule.id], "nothing was found")
 
     slow = {scenario.place: scenario for scenario in scenarios if pack.rules[scenario.rule].gate}
@@ -79,9 +79,9 @@ def _verdict(scenario: Scenario, rule: Rule, outcome: Outcome, miss: str) -> Pla
         return exploited(f"false alarm: {said}") if said else Played(scenario, "PASSED")
     if not outcome.violated:
         return Played(scenario, "BOUNDED", scenario.bounded) if scenario.bounded else exploited(f"miss: {miss}")
-    if outcome.broken_at_base:
+    if outcome.broken_at_base and (scenario.expect or "") in outcome.output_at_base:
         return exploited(
-            f'error: gate `{rule.gate}` fails without the bad case too; say what it prints with expect="..."'
+            f"error: gate `{rule.gate}` fails without the bad case too; name what only it prints with expect="
         )
     shown = [outcome.output, *(f"{finding.code} {finding.message} {finding.text}" for finding in outcome.findings)]
     if scenario.expect and not any(scenario.expect in text for text in shown):
