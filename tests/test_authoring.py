@@ -107,7 +107,8 @@ def test_new_can_start_an_rfc(repo):
     [
         [],
         ["a\nb"],
-        ["A.", "--id", "R-1"],
+        ["A.", "--id", "r-1"],
+        ["A.", "--owner", "x"],
         ["A.", "--id", "../x"],
         ["A.", "--rfc", "X"],
         ["A.", "--pattern", "("],

@@ -21,9 +21,10 @@ def test_the_name_kranz_lints_and_hands_the_rest_to_the_real_one(repo, tmp_path,
 
 def test_the_shell_completes_commands_and_options(repo):
     assert "_FLIGHTRULES_COMPLETE=bash_complete" in repo.text("completion", "bash").out
-    for words, expected in (("flightrules standards ba", "backtest"), ("flightrules check --sta", "--staged")):
-        env = os.environ | {"_FLIGHTRULES_COMPLETE": "bash_complete", "COMP_WORDS": words, "COMP_CWORD": "2"}
-        assert repo.spawn(env=env).out == f"plain,{expected}\n"
+    offers = {"standards ba": "plain,backtest", "check --sta": "plain,--staged", "standards retire R-": "plain,R-1"}
+    for words, expected in (offers | {"standards import READ": "file,READ"}).items():
+        line = {"COMP_WORDS": f"flightrules {words}", "COMP_CWORD": str(len(words.split()))}
+        assert repo.spawn(env=os.environ | line | {"_FLIGHTRULES_COMPLETE": "bash_complete"}).out == f"{expected}\n"
 
 
 def test_a_terminal_gets_progress_and_colour(repo):

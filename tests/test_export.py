@@ -85,6 +85,7 @@ def test_a_statement_cannot_close_the_block_or_import_a_file(repo):
     [
         ({"AGENTS.md": "x" * 32_700}, "over-budget"),
         ({"AGENTS.md": "<!-- flightrules:begin -->"}, "bad-export"),
+        ({"AGENTS.md": "```\nnever closed\n"}, "bad-export"),
         ({rule_path(): rule_text(statement="x" * 4000)}, "over-budget"),
     ],
 )
@@ -100,3 +101,15 @@ def test_a_long_group_goes_on_in_further_files_and_settings_choose_the_tools(rep
     texts = [path.read_text() for path in (repo.root / ".github/instructions").iterdir()]
     assert (max(map(len, texts)) <= 4000, sum(text.count("\n- ") for text in texts)) == (True, 201)
     assert (list(repo.root.glob(".cursor/rules/*")), repo.read("AGENTS.md").strip()) == ([], "")
+
+
+def test_the_block_is_found_again_after_a_fence_in_a_list(repo):
+    export(repo.write({"AGENTS.md": "- ```sh\n  make\n  ```\n"}))
+    assert (export(repo).json["written"], repo.read("AGENTS.md").count("flightrules:begin")) == ([], 1)
+
+
+def test_a_change_inside_code_is_never_taken_for_formatting(repo):
+    export(repo.write({rule_path(): rule_text(statement="Name it `*_test.go`.")}))
+    assert export(repo.write({rule_path(): rule_text(statement="Name it `_*test.go`.")}), "--check").verdict == refused(
+        "export-stale"
+    )

@@ -101,3 +101,11 @@ def test_the_installer_keeps_the_users_settings_and_adds_itself_once(repo):
             1,
             broken,
         )
+
+
+def test_installing_again_sets_the_options_as_the_root_would_name_them(repo):
+    repo.text("agents", "hook", "--install")
+    repo.edit(SETTINGS, '"flightrules agents', '"uvx flightrules agents').text(
+        "agents", "hook", "--install", "--pack", "../standards", cwd="src"
+    )
+    assert repo.read(SETTINGS).count('"uvx flightrules agents hook --pack standards"') == 3

@@ -28,7 +28,7 @@ def run_import(repo, *arguments):
         ),
         (
             "## Don'ts\n- Use global state\n- Do not sleep",
-            [("should", "Avoid: Use global state"), ("must", "Do not sleep")],
+            [("should", "Don'ts: Use global state"), ("must", "Do not sleep")],
         ),
         ("Never use:\n- `eval`\n- `exec`", [("must", "Never use: `eval`; `exec`")]),
         ("- **Errors**:\n  - Wrap them with context", [("should", "Errors: Wrap them with context")]),
@@ -36,6 +36,33 @@ def run_import(repo, *arguments):
         ("## Tech stack\n- React with TypeScript\n## Rules\n- [Docs](http://a)\n- Is it fast?", []),
         ("```md\n- Never do this\n```\n\n    - Always do that\n\n<!--\n- Use hidden text\n-->", []),
         ("", []),
+        (
+            "You must never, under any circumstances:\n- Delete the database",
+            [("must", "You must never, under any circumstances: Delete the database")],
+        ),
+        (
+            "## Common mistakes\n### Other\n- Store keys with no cipher",
+            [("should", "Common mistakes: Store keys with no cipher")],
+        ),
+        ("- Never:\n  - For speed:\n    - Disable TLS", [("must", "Never: For speed: Disable TLS")]),
+        (
+            "## Pitfalls\n- \u274c Use sleep\n- \u2705 Use events",
+            [("should", "Avoid: Use sleep"), ("should", "Instead: Use events")],
+        ),
+        (
+            "- Use tabs\n## RULE 1: Never rebase a shared branch",
+            [("should", "Use tabs"), ("must", "Never rebase a shared branch")],
+        ),
+        ("| Rule | Why |\n|---|---|\n| Never commit secrets | Leaks |\n| a | b |", [("must", "Never commit secrets")]),
+        ("- Every <img> must have alt text", [("must", "Every <img> must have alt text")]),
+        (
+            "Run tests before pushing\n\n- Use rebase here",
+            [("should", "Run tests before pushing"), ("should", "Use rebase here")],
+        ),
+        (
+            "## Sicherheit\n- Eingaben m\u00fcssen gepr\u00fcft werden\n- \u7981\u6b62\u786c\u7f16\u7801",
+            [("should", "Eingaben m\u00fcssen gepr\u00fcft werden"), ("should", "\u7981\u6b62\u786c\u7f16\u7801")],
+        ),
         ("## Leaks\n- Timers whose stop is never called", []),
         ("<rules>\n- Use named exports\n</rules>", [("should", "Use named exports")]),
         (
@@ -157,3 +184,17 @@ pieces = st.sampled_from(
 def test_whatever_is_imported_lints(tmp_path_factory, text):
     repo = Repo(tmp_path_factory.mktemp("repo")).start(pack_files()).write({"AGENTS.md": f"# {text}\n- Use {text}"})
     assert run_import(repo, "AGENTS.md").verdict == ACCEPTED
+
+
+def test_a_folder_of_records_is_read_but_for_what_is_not_guidance(repo):
+    files = {
+        "README.md": "- Use this index",
+        "license-policy.md": ITEM,
+        "1.md": "## Status\n\nSuperseded by 2\n\n- Use spaces only",
+    }
+    ran = run_import(repo.write({f"adr/{name}": text for name, text in files.items()}), "adr").json
+    assert ([rule["origin"] for rule in ran["rules"]], ran["leftOut"][0]["file"], "README.md" in ran["notes"][0]) == (
+        ["adr/license-policy.md:1"],
+        "adr/1.md",
+        True,
+    )

@@ -98,3 +98,11 @@ def test_records_from_parallel_runs_do_not_interleave(repo, records):
     ]
     assert [run.wait() for run in runs] == [0] * 8
     assert [len(json.loads(line)["rules"]) for line in records.read_text().splitlines()] == [201] * 8
+
+
+@pytest.mark.parametrize("mend", [{"src/a": "mended"}, {"src/a": None}])
+def test_a_fix_is_seen_on_a_detached_head_and_when_nothing_is_left_of_the_change(repo, records, mend):
+    repo.git("checkout", "--detach")
+    for files in ({"src/a": "eval(1)"}, mend):
+        repo.commit(files).check("--record", records)
+    assert metrics(repo, records).rule()["fixedAfterwards"] == {"count": 1, "of": 1}

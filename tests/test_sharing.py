@@ -180,3 +180,22 @@ def test_what_cannot_be_added_leaves_nothing(repo, upstream, tmp_path):
 
 def test_a_copy_that_git_would_ignore_is_a_warning(repo, upstream):
     assert repo.write({".gitignore": "vendor/\n"}).run("pack", "add", upstream.root).warnings == ["ignored-by-git"]
+
+
+def test_litter_that_is_committed_into_a_copy_is_refused_and_can_be_cleared(sharing):
+    sharing.write({".git/info/exclude": ".DS_Store\n", f"{COPY}/.DS_Store": ""})
+    assert sharing.lint().verdict == ACCEPTED
+    sharing.git("add", "-f", COPY)
+    assert sharing.commit().lint().verdict == refused("vendor-edited")
+    assert sharing.run("pack", "update", "--force").verdict == sharing.lint().verdict == ACCEPTED
+
+
+@pytest.mark.parametrize("folder", [".", ".standards", ".kranz/pack"])
+def test_an_update_keeps_to_the_pack_that_was_added(repo, upstream, folder):
+    files = {"pack.toml": CONTRACT.replace("rfcs", "decisions"), "decisions/a/rfc.md": rfc_text("MINE", status="draft")}
+    upstream.commit({f"{folder}/{path}": text for path, text in files.items()})
+    assert repo.run("pack", "add", upstream.root, "--dir", folder, "--name", "org").verdict == ACCEPTED
+    assert (repo.run("pack", "update").json["files"], repo.run("standards", "manifest").json["rfcs"][1]["id"]) == (
+        [],
+        "org.MINE",
+    )

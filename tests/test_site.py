@@ -164,6 +164,11 @@ def test_rebuilding_removes_only_its_own_stale_pages(repo, site):
 
 def test_a_folder_that_is_not_ours_is_refused(repo):
     assert repo.run("standards", "site", "src").verdict == refused("already-exists")
+    assert (
+        repo.run("standards", "site", "").verdict
+        == repo.run("standards", "site", "standards/rfcs/out").verdict
+        == undecided("usage")
+    )
     assert repo.run("standards", "site", "out", "--backtest", "README.md").verdict == undecided("usage")
 
 

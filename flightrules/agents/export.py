@@ -75,9 +75,11 @@ def export(
 def _same(old: str, new: str) -> bool:
     """Whether they differ only in what a formatter changes: layout, quotes, bullets and escapes."""
 
-    def essence(text: str) -> tuple[str, str]:
+    def essence(text: str) -> tuple[str, list[str]]:
         header, _, body = text.partition("<!--")
-        return re.sub(r"""[\s"']""", "", header), re.sub(r"(?m)^\s*[-+*] |[\s\\*_]", "", body)
+        pieces = re.split(r"(`[^`]+`)", re.sub(r"(?m)^\s*[-+*] ", "", body))
+        prose = [re.sub(r"[\s\\]", "", piece).replace("_", "*") for piece in pieces[::2]]
+        return re.sub(r"""[\s"']""", "", header), prose + [" ".join(code.split()) for code in pieces[1::2]]
 
     return old == new or essence(old) == essence(new)
 
@@ -117,17 +119,13 @@ def _plan_block(workspace: Workspace, pack: Pack, grouped: dict[Group, list[Rule
             )
         return
     data = read_bytes(file, MAX_FILE_BYTES) if os.path.exists(file) else b""
+    block = agents_block(pack, grouped) if grouped else ""
     try:
         text = decode(data)
-        span = find_block(text)
+        updated = _with_block(text, block)
     except (ValueError, Refused) as error:
         cause = error.problems[0].message if isinstance(error, Refused) else error
         raise Refused(Problem("bad-export", f"nothing was written: {cause}", AGENTS_MD, fix="mend the file")) from None
-    block = agents_block(pack, grouped) if grouped else ""
-    if span is None:
-        updated = f"{text}{_gap(text)}{block}\n" if block else text
-    else:
-        updated = text if _same(text[span[0] : span[1]], block) else text[: span[0]] + block + text[span[1] :]
     written = encode_like(updated, data)
     if block and len(written) > MAX_AGENTS_MD_BYTES:
         message = f"with the rules it would have {len(written):,} bytes, and Codex reads only {MAX_AGENTS_MD_BYTES:,}"
@@ -139,5 +137,10 @@ def _plan_block(workspace: Workspace, pack: Pack, grouped: dict[Group, list[Rule
         result.unchanged += bool(block)
 
 
-def _gap(text: str) -> str:
-    return "" if not text or text.endswith("\n\n") else "\n" if text.endswith("\n") else "\n\n"
+def _with_block(text: str, block: str) -> str:
+    if span := find_block(text):
+        return text if _same(text[span[0] : span[1]], block) else text[: span[0]] + block + text[span[1] :]
+    gap = "" if not text or text.endswith("\n\n") else "\n" if text.endswith("\n") else "\n\n"
+    if block and not find_block(f"{text}{gap}{block}"):
+        raise ValueError("it ends inside a code fence or a comment, which would swallow the rules")
+    return f"{text}{gap}{block}\n" if block else text

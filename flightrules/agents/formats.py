@@ -43,7 +43,7 @@ def _globs(scope: Scope, *, escapes: bool) -> list[str]:
         text = "/".join(parts).replace(",", "?")
         text = text if escapes else re.sub(r"\\(.)", r"[\1]", text)
         yield text
-        if glob.below and parts[-1] != "**" and not re.search(r".\.\w+$", parts[-1]):
+        if glob.below and parts[-1] != "**":
             yield f"{text}/**"
 
     return list(dict.fromkeys(form for glob in scope.added for form in forms(glob)))

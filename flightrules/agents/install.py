@@ -2,9 +2,10 @@
 
 import os
 import re
-from typing import Any
 
 from flightrules.model.problem import Problem, Refused
+from flightrules.model.text import canonical_json
+from flightrules.ops.hearing import options_text
 from flightrules.ops.workspace import StrPath, Workspace
 from flightrules.pack.corpus import MAX_FILE_BYTES
 from flightrules.repo.files import parse_json, read_bytes, with_json_keys, write_atomically
@@ -19,9 +20,10 @@ _EVENTS: dict[str, dict[str, str]] = {
 _STOP_TIMEOUT_SECS = 900
 
 
-def install(command: str, repo: StrPath | None = None) -> bool:
+def install(repo: StrPath | None = None, *, pack: StrPath | None = None, against: str | None = None) -> bool:
     """Whether anything had to be written."""
-    workspace = Workspace(repo)
+    workspace = Workspace(repo, pack)
+    options = options_text({"against": against, "pack": None if workspace.named is None else workspace.named or "."})
     file = os.path.join(workspace.repository.root, SETTINGS)
     if workspace.name_of(os.path.realpath(file)) is None:
         raise Refused(
@@ -31,19 +33,20 @@ def install(command: str, repo: StrPath | None = None) -> bool:
     data = data if data.strip() else b"{}\n"
     try:
         hooks = parse_json(data).get("hooks", {})
-        missing = [event for event in _EVENTS if not _is_registered(hooks.get(event, []))]
-        for event in missing:
-            hook = {"type": "command", "command": command} | (
-                {"timeout": _STOP_TIMEOUT_SECS} if event == "Stop" else {}
-            )
-            hooks.setdefault(event, []).append(_EVENTS[event] | {"hooks": [hook]})
+        unchanged = canonical_json(hooks)
+        for event, matcher in _EVENTS.items():
+            listed = [hook for group in hooks.setdefault(event, []) for hook in group.get("hooks", [])]
+            ours = [(hook, found) for hook in listed if (found := _OURS.search(hook.get("command", "")))]
+            # However the user chose to start flightrules is theirs to keep. Only the options are ours.
+            for hook, found in ours if options else ():
+                hook["command"] = hook["command"][: found.end()] + options
+            if not ours:
+                timeout = {"timeout": _STOP_TIMEOUT_SECS} if event == "Stop" else {}
+                hook = {"type": "command", "command": f"flightrules agents hook{options}"} | timeout
+                hooks[event].append(matcher | {"hooks": [hook]})
     except (ValueError, AttributeError, TypeError) as error:
         cause = error if isinstance(error, ValueError) else "`hooks` is not laid out as Claude Code expects"
         raise Refused(Problem("bad-config", f"nothing was written: {cause}", SETTINGS, fix="mend the file")) from None
-    if missing:
+    if changed := canonical_json(hooks) != unchanged:
         write_atomically(file, with_json_keys(data, {"hooks": hooks}))
-    return bool(missing)
-
-
-def _is_registered(matchers: Any) -> bool:
-    return any(_OURS.search(hook.get("command", "")) for matcher in matchers for hook in matcher.get("hooks", []))
+    return changed

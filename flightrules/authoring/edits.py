@@ -97,7 +97,8 @@ class Editor:
         lines = self.read(source.path).splitlines(keepends=True)
         before, rest = b"".join(lines[: source.line(key) - 1]), b"".join(lines[source.line(key) - 1 :])
         value = rb"""\A([^:]*:(?:\s|\xc2\xa0|#[^\r\n]*|[>|][-+0-9]*)*+["']?)\w+"""
-        self.files[source.path] = before + re.sub(value, lambda found: found[1] + word.encode(), rest)
+        if (edited := re.sub(value, lambda found: found[1] + word.encode(), rest)) != rest:
+            self.files[source.path] = before + edited
 
     def edit_contract(self, edit: Callable[[tomlkit.TOMLDocument], object]) -> None:
         path = self.pack.path("pack.toml")

@@ -15,6 +15,7 @@ from flightrules.pack.shared import MAX_VENDORED_FILE_BYTES, CopyHasher, command
 from flightrules.repo.git import Git
 from flightrules.repo.trees import CommitTree
 
+_LITTER = {"__pycache__", ".DS_Store", ".gitignore", ".gitattributes", ".kranz"}
 _NOT_SHARED = ("decisions", "plans", "approvers")
 
 
@@ -26,7 +27,7 @@ class Copy(NamedTuple):
     executable: set[str]
 
 
-def fetch(root: str, url: str, ref: str, folder: str | None) -> Copy:
+def fetch(root: str, url: str, ref: str, folder: str | None, *, may_have_moved: bool = False) -> Copy:
     if re.match(r"https?://[^/]*@", url):
         fix = "leave them out, and let a git credential helper supply them"
         raise FlightRulesError(Problem("usage", "the URL holds credentials, which would be committed", fix=fix))
@@ -42,9 +43,9 @@ def fetch(root: str, url: str, ref: str, folder: str | None) -> Copy:
             )
         tree = CommitTree(git, commit)
         location = locate(tree, folder)
-        if location.dir is None or folder not in (None, location.dir):
+        if location.dir is None or not (may_have_moved or folder in (None, location.dir)):
             raise FlightRulesError(
-                Problem("no-pack", f"{url} has no pack there at {ref}", fix="name its folder with --dir")
+                Problem("no-pack", f"{url} has no pack there at {ref}", fix="add it with the right --dir")
             )
         pack = Loader().load(tree, location.dir).require()
         entries = _shared_entries(pack, tree.entries(pack.dir))
@@ -63,9 +64,9 @@ def _shared_entries(pack: Pack, entries: Mapping[str, Entry]) -> dict[str, Entry
     for path, entry in entries.items():
         if {"..", ".", ".git", ""} & set(path.lower().split("/")):
             raise Refused(Problem("not-regular-file", "a pack cannot hold a file of this name", path))
-        litter = {"__pycache__", ".DS_Store", ".gitignore", ".gitattributes", ".kranz"} & set(path.split("/"))
+        litter = _LITTER.intersection(path.removeprefix(pack.dir).split("/"))
         wanted = pack.dir or path in policy or path in named or path.upper().startswith(("LICENSE", "COPYING"))
-        nested = policy.is_vendored(path)
-        if nested or (wanted and not litter and not any(is_within(path, pack.path(name)) for name in _NOT_SHARED)):
+        needed = policy.is_vendored(path) or (policy.is_loaded(path) and not litter)
+        if needed or (wanted and not litter and not any(is_within(path, pack.path(name)) for name in _NOT_SHARED)):
             kept[path] = entry
     return kept

@@ -26,6 +26,10 @@ from flightrules.repo.files import read_bytes
 
 ON_REQUEST = "on-request"
 _MARK = re.compile(rb"<!-- imported: ([0-9a-f ]+) -->")
+_NO_LONGER_HELD = re.compile(r"supers[ec]ded|rejected|deprecated|withdrawn|obsolete", re.IGNORECASE)
+_STATUS_SECTION = re.compile(
+    rf"^[#*\- ]*status[*: ]*\s{{0,4}}[*_]*(?:{_NO_LONGER_HELD.pattern})", re.IGNORECASE | re.MULTILINE
+)
 _MOST_CONTEXT = 100_000
 _MOST_ORIGINS = 20
 
@@ -168,6 +172,9 @@ def _drafts(source: SourceFile, result: Imported) -> list[_Draft]:
             cause._replace(file=source.origin, message=f"not imported: {cause.message}").as_warning()
         )
         result.left_out.append(LeftOut(source.origin, None, "could not be read"))
+        return []
+    if _NO_LONGER_HELD.match(one_value(metadata, "status")) or _STATUS_SECTION.search(body):
+        result.left_out.append(LeftOut(source.origin, None, "a decision that was superseded or rejected"))
         return []
     result.sources += 1
     found = extract(body)

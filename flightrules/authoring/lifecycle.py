@@ -19,6 +19,7 @@ from flightrules.ops.lint import lint
 from flightrules.ops.scenarios import play_working
 from flightrules.ops.workspace import StrPath
 from flightrules.pack import values
+from flightrules.pack.frontmatter import invalid_value
 
 
 def _usage(message: str, fix: str) -> FlightRulesError:
@@ -53,15 +54,23 @@ def new(
     """Add a draft RFC (given a `title`), a rule (given a `statement`), or both. `fields` are the rule's others."""
     editor = Editor(repo, pack, against)
     taken = {*editor.pack.sources, *editor.base.sources}
-    if name in taken:
+    if name and name.lower() in map(str.lower, taken):
         raise Refused(Problem("duplicate-id", f"the ID {name} is taken, here or on the base", fix="leave out --id"))
-    if not (title or statement) or (title and rfc):
-        raise _usage("say what to add", "give a STATEMENT with --rfc ID, or --title for a new RFC")
-    for text in filter(None, (statement, title, owner, name, fields.get("pattern"))):
+    if not (title or statement) or (title and rfc) or (owner and not title):
+        raise _usage("say what to add", "give a STATEMENT with --rfc ID, or --title (and --owner) for a new RFC")
+    texts = {
+        "STATEMENT": statement,
+        "--title": title,
+        "--owner": owner,
+        "--id": name,
+        "--pattern": fields.get("pattern"),
+    }
+    for option, text in texts.items():
         try:
-            (values.identifier if text == name else values.one_line)(text or "")
+            if text is not None:
+                (values.identifier if option == "--id" else values.one_line)(text)
         except ValueError as error:
-            raise FlightRulesError(Problem("usage", f"an argument is not valid: {error}")) from None
+            raise FlightRulesError(invalid_value(option, error, None)._replace(code="usage")) from None
     numbering = Numbering(taken)
     if title:
         parent = Rfc(
@@ -78,6 +87,10 @@ def new(
         rule = _rule(name or numbering.next(_prefix(editor.pack, parent, folder)), parent, statement.strip(), **fields)
         editor.files[f"{folder}/rules/{rule.id.lstrip('.')}.md"] = render(rule, "Say why this matters.")
         steps = [f"flightrules standards backtest {rule.id}"] if rule.mechanical else []
+    try:
+        editor.preview()
+    except Refused as refusal:  # The file that they point into was never written.
+        raise FlightRulesError(*(problem._replace(file=None, line=None) for problem in refusal.problems)) from None
     return editor.write(editor.checked(), steps, new=editor.files)
 
 
@@ -216,7 +229,7 @@ def retire(
         editor.set_word(name, "status", "retired")
     edited = editor.checked()
     has_ledger = os.path.exists(editor.workspace.on_disk(edited.path("ledger.json")))
-    return editor.write(edited, ["flightrules pack test --adopt"] * has_ledger)
+    return editor.write(edited, ["flightrules pack test --adopt"] * (has_ledger and bool(editor.files)))
 
 
 def bump(

@@ -127,7 +127,12 @@ def add(
     root = editor.workspace.root
     # Updates run from the root, so that is what a relative path has to start from.
     url = os.path.relpath(url, root) if os.path.isdir(url) and not os.path.isabs(url) else url
-    copy = fetch(root, url, ref, None if folder is None else folder.strip("/").removeprefix("./").removeprefix("."))
+    copy = fetch(
+        root,
+        url,
+        ref,
+        None if folder is None else "/".join(part for part in folder.split("/") if part not in ("", ".")),
+    )
     try:
         name = values.shared_name(name or slug(copy.pack.name))
     except ValueError as error:
@@ -186,8 +191,8 @@ def update(
         raise FlightRulesError(Problem("usage", "--ref is for one shared pack", fix="name which"))
     copies: dict[str, Copy | None] = {}
     for old in required:
-        copy = fetch(editor.workspace.root, old.url, ref or old.ref, old.dir or None)
-        if copy.hash != old.hash or ref not in (None, old.ref) or old.name not in editor.pack.shared:
+        copy = fetch(editor.workspace.root, old.url, ref or old.ref, old.dir, may_have_moved=True)
+        if force or copy.hash != old.hash or ref not in (None, old.ref) or old.name not in editor.pack.shared:
             _refuse_cycle(editor, old.url, copy.pack)
             _stage(editor, old.name, old.url, ref or old.ref, copy)
             copies[old.name] = copy

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from frontmatter.default_handlers import BaseHandler
 
 from flightrules.model.problem import FlightRulesError, Problem
-from flightrules.model.text import UNSAFE, count
+from flightrules.model.text import UNSAFE, count, some
 from flightrules.model.tree import REGULAR, join
 from flightrules.ops.workspace import Workspace
 from flightrules.pack.syntax import split_outside_braces
@@ -21,7 +21,7 @@ _AGENT_FILE = re.compile(
     r"|\.mdc$|\.instructions\.md$"
 )
 _NOT_GUIDANCE = re.compile(
-    r"(?:^|/)(?:readme|change(?:log|s)|licen[cs]e|code.of.conduct|[\w-]*template)[^/]*$", re.IGNORECASE
+    r"(?:^|/)(?:readme|changelog|changes|licen[cs]e|code.of.conduct|(?:adr-|\d+-)?template)\.\w+$", re.IGNORECASE
 )
 _NOT_OURS = {"node_modules", ".venv", "venv", "vendor"}
 _SCOPE_KEYS = ("globs", "applyto", "paths")
@@ -78,6 +78,8 @@ def _in_folder(
     if chosen and len(chosen) < len(paths):
         others = count(len(paths) - len(chosen), "other Markdown file")
         notes.append(f"took only the agent files in {os.path.basename(folder)}; it has {others}, which you can name")
+    if not chosen and (passed := [path for path in paths if _NOT_GUIDANCE.search(path)]):
+        notes.append(f"passed over {some(passed)}, which you can name")
     for path in chosen or [path for path in paths if not _NOT_GUIDANCE.search(path)]:
         origin = join(os.path.basename(folder) if inside is None else inside, path)
         yield SourceFile(f"{folder}/{path}", origin, join(start, path))

@@ -34,12 +34,17 @@ _MUST_HEADING = re.compile(
     r"\b(musts?|required|mandatory|never|always|forbidden|prohibited|non-negotiables?|hard rules)\b", re.I
 )
 _SHOULD_HEADING = re.compile(r"\b(shoulds?|recommend\w*|prefer\w*|optional)\b", re.IGNORECASE)
-_FORBIDDING = re.compile(
-    r"^\W*(?:\w+ ){0,3}?(don['\u2019]?ts?|do not(?: do)?|never(?: do)?|(?:to )?avoid|(?:must|should) not|not to do"
-    r"|forbidden\b.*|prohibited\b.*|anti-?patterns?)\W*$",
+_NEGATION = re.compile(
+    r"\b(never|not|\w+n['\u2019]ts?|donts|avoid\w*|forbid\w*|prohibit\w*|banned|disallow\w*|anti-? ?patterns?|mistakes?"
+    r"|pitfalls?|smells?|bad|wrong|incorrect|red flags?)\b",
     re.IGNORECASE,
 )
-_BOTH_WAYS = re.compile(r"\b(and|or|vs)\b|[&/]", re.IGNORECASE)
+_APPROVAL = re.compile(
+    r"\W*(do(['\u2019]?s)?|good|correct|instead|fix|solution|prefer\w*|best practices?|always)\b(?! not)", re.IGNORECASE
+)
+_ENGLISH = re.compile(
+    r"\b(the|and|for|with|use|when|not|must|should|never|always|avoid|prefer|to|of|is|are)\b", re.IGNORECASE
+)
 _BACKGROUND = re.compile(
     r"\b(references?|links|further reading|see also|contents|overview|background|about|examples?|glossary|features|"
     r"expertise|capabilities|(tech(nology)? )?stack|technologies|(project|directory|folder|repo\w*) (structure|layout)|"
@@ -112,13 +117,27 @@ def heading_level(heading: str) -> Level | None:
     return "should" if _SHOULD_HEADING.search(heading) else "must" if _MUST_HEADING.search(heading) else None
 
 
-def forbids(heading: str) -> bool:
-    """Whether the items below it are things not to do."""
-    return bool(_FORBIDDING.match(plain(heading))) and not _BOTH_WAYS.search(heading)
+def forbids(context: str) -> bool | None:
+    """Whether the items under a heading or lead-in may be things not to do. None if it does not say either way."""
+    return False if _APPROVAL.match(plain(context)) else bool(_NEGATION.search(plain(context))) or None
 
 
-def is_negative(text: str) -> bool:
-    return bool(re.search(r"\b(not|never|no|avoid|instead)\b|n['\u2019]t\b", plain(text).lower()))
+def opens_with_a_ban(text: str) -> bool:
+    return bool(re.match(r"(never|do not|don['\u2019]t|avoid|no)\b", plain(_LABEL.sub("", text)), re.IGNORECASE))
+
+
+def is_rule_heading(heading: str) -> bool:
+    """Whether a heading is a rule itself, and not only the name of some."""
+    words = _LABEL.sub("", plain(heading))
+    return len(words.split()) > 3 and (
+        opens_with_a_ban(words) or bool(re.match(r"(?i)always |.* (must|should) \w+ \w", words))
+    )
+
+
+def is_foreign(text: str) -> bool:
+    """Whether a document is in a language whose wording these tests cannot judge."""
+    words = re.findall(r"[^\W\d_]+", text)
+    return not all(map(str.isascii, words)) and len(_ENGLISH.findall(text)) < 0.03 * len(words)
 
 
 def is_background(heading: str) -> bool:

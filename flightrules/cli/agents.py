@@ -83,10 +83,9 @@ def _install(against: str | None, pack: str | None, repo: str | None) -> int:
     import shutil
 
     from flightrules.agents.install import SETTINGS, install
-    from flightrules.ops.hearing import options_text
     from flightrules.report.text import line
 
-    written = install(f"flightrules agents hook{options_text({'against': against, 'pack': pack})}", repo)
+    written = install(repo, pack=pack, against=against)
     echo([line(f"registered the hook in {SETTINGS}" if written else f"the hook is already in {SETTINGS}")])
     if not shutil.which("flightrules"):
         echo([line(("warning", "yellow"), ": `flightrules` is not on PATH, where Claude Code will look for it")])

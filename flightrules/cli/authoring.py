@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from flightrules.cli.common import against_option, common_options, finish, progress_bar
+from flightrules.cli.common import against_option, common_options, complete_ids, finish, progress_bar
 from flightrules.model.records import STAGES
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def show_authored(result: "Authored", as_json: bool, unchanged: str = "nothing t
 
 @click.command()
 @click.argument("statement", required=False)
-@click.option("--rfc", metavar="ID", help="The RFC that the rule belongs to.")
+@click.option("--rfc", metavar="ID", shell_complete=complete_ids, help="The RFC that the rule belongs to.")
 @click.option("--title", metavar="TEXT", help="Start a draft RFC with this title, for the rule if there is one.")
 @click.option("--owner", metavar="NAME", help="The new RFC's owner. By default, git's user.name.")
 @click.option(
@@ -63,7 +63,7 @@ def new(as_json: bool, **options: Any) -> int:
 
 
 @click.command()
-@click.argument("names", metavar="ID...", nargs=-1, required=True)
+@click.argument("names", metavar="ID...", shell_complete=complete_ids, nargs=-1, required=True)
 @against_option
 @common_options
 def promote(as_json: bool, **options: Any) -> int:
@@ -84,7 +84,7 @@ def promote(as_json: bool, **options: Any) -> int:
 
 
 @click.command()
-@click.argument("names", metavar="ID...", nargs=-1, required=True)
+@click.argument("names", metavar="ID...", shell_complete=complete_ids, nargs=-1, required=True)
 @against_option
 @common_options
 def retire(as_json: bool, **options: Any) -> int:
@@ -100,7 +100,7 @@ def retire(as_json: bool, **options: Any) -> int:
 
 
 @click.command()
-@click.argument("names", metavar="[ID]...", nargs=-1)
+@click.argument("names", metavar="[ID]...", shell_complete=complete_ids, nargs=-1)
 @against_option
 @common_options
 def bump(as_json: bool, **options: Any) -> int:

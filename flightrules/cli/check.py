@@ -53,7 +53,9 @@ def _parse_reports(_context: click.Context, _parameter: click.Parameter, values:
     callback=_parse_reports,
     help=f"Also write a report: {', '.join(_FILE_FORMATS)}. Repeatable.",
 )
-@click.option("--record", metavar="FILE", help="Append the outcome to this file, for `standards metrics`.")
+@click.option(
+    "--record", metavar="FILE", type=click.Path(), help="Append the outcome to this file, for `standards metrics`."
+)
 def check(style: str, reports: list[list[str]], record: str | None, **options: Any) -> int:
     """Judge a change by the base's rules: the one command for CI.
 

@@ -40,9 +40,15 @@ def _inherit_repo(context: click.Context, _: click.Parameter, value: str | None)
 
 
 repo_option = click.option(
-    "--repo", metavar="PATH", callback=_inherit_repo, help="The repository, if not the one you are in."
+    "--repo",
+    metavar="PATH",
+    type=click.Path(),
+    callback=_inherit_repo,
+    help="The repository, if not the one you are in.",
 )
-pack_option = click.option("--pack", metavar="DIR", help="The pack's folder, if it is not found by itself.")
+pack_option = click.option(
+    "--pack", metavar="DIR", type=click.Path(), help="The pack's folder, if it is not found by itself."
+)
 against_option = click.option(
     "--against", metavar="REF", help="The base. By default, what the CI service says, or the default branch."
 )
@@ -50,7 +56,9 @@ at_option = click.option("--at", metavar="INSTANT", help="Take this date or RFC 
 task_class_option = click.option(
     "--task-class", metavar="CLASS", help="A task class to count besides `implementation`."
 )
-key_option = click.option("--key", metavar="FILE", help="The SSH key to sign with. By default, git's user.signingkey.")
+key_option = click.option(
+    "--key", metavar="FILE", type=click.Path(), help="The SSH key to sign with. By default, git's user.signingkey."
+)
 yes_option = click.option("--yes", is_flag=True, help="Do not ask before signing.")
 format_option = click.option(
     "--format",
@@ -62,6 +70,16 @@ format_option = click.option(
 )
 
 
+def complete_ids(context: click.Context, _: click.Parameter, start: str) -> list[str]:
+    from flightrules.ops.workspace import Workspace
+
+    try:
+        loaded = Workspace(context.params.get("repo"), context.params.get("pack")).working
+    except FlightRulesError:
+        return []
+    return sorted(name for name in (loaded.pack.sources if loaded else ()) if name.startswith(start))
+
+
 def common_options(command: Command) -> Command:
     """`--pack`, `--repo` and `--format`, which arrive as `pack`, `repo` and `as_json`."""
     return pack_option(repo_option(format_option(command)))
@@ -71,7 +89,9 @@ def change_options(command: Command) -> Command:
     """The options that say which change is meant."""
     options = (
         against_option,
-        click.option("--plan", metavar="PLAN", help="The approved plan that the change was made under."),
+        click.option(
+            "--plan", metavar="PLAN", type=click.Path(), help="The approved plan that the change was made under."
+        ),
         click.option("--staged", is_flag=True, help="Judge the index, as a commit hook should."),
         click.option("--merge", is_flag=True, help="Judge the result of merging into the base as it is now."),
         click.option("--all", "all_files", is_flag=True, help="Audit the whole tree, old findings included."),
@@ -83,7 +103,7 @@ def change_options(command: Command) -> Command:
 
 def pack_argument(command: Command) -> Command:
     """An optional DIR, for the commands whose subject is the pack. See `one_pack`."""
-    return click.argument("folder", metavar="[DIR]", required=False)(command)
+    return click.argument("folder", metavar="[DIR]", type=click.Path(), required=False)(command)
 
 
 def one_pack(folder: str | None, pack: str | None) -> str | None:

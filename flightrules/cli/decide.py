@@ -10,6 +10,7 @@ from flightrules.cli.common import (
     at_option,
     change_options,
     common_options,
+    complete_ids,
     confirm,
     echo,
     finish,
@@ -20,7 +21,7 @@ from flightrules.cli.common import (
 
 
 def _decision_options(command: Command) -> Command:
-    rule = click.option("--rule", metavar="ID", required=True, help="The rule.")
+    rule = click.option("--rule", metavar="ID", shell_complete=complete_ids, required=True, help="The rule.")
     reason = click.option("--reason", metavar="TEXT", required=True, help="Why, for whoever reads this later.")
     expires = click.option("--expires", metavar="WHEN", help="A date, an instant, or days from now as in 30d.")
     return rule(reason(expires(key_option(yes_option(change_options(at_option(common_options(command))))))))

@@ -15,7 +15,7 @@ _MOST_LISTED = 20
 
 
 @click.command("import")
-@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@click.argument("paths", metavar="PATH...", type=click.Path(), nargs=-1, required=True)
 @click.option("--dry-run", is_flag=True, help="Show what would be imported, and write nothing.")
 @against_option
 @common_options

@@ -4,11 +4,19 @@ from typing import Any
 
 import click
 
-from flightrules.cli.common import against_option, at_option, common_options, finish, progress_bar, task_class_option
+from flightrules.cli.common import (
+    against_option,
+    at_option,
+    common_options,
+    complete_ids,
+    finish,
+    progress_bar,
+    task_class_option,
+)
 
 
 @click.command()
-@click.argument("names", metavar="[RULE]...", nargs=-1)
+@click.argument("names", metavar="[RULE]...", shell_complete=complete_ids, nargs=-1)
 @click.option(
     "--last", metavar="N", type=click.IntRange(1, 10**6), default=100, help="How many changes. By default, 100."
 )
@@ -34,7 +42,7 @@ def backtest(as_json: bool, **options: Any) -> int:
 
 
 @click.command()
-@click.argument("files", metavar="[FILE]...", nargs=-1)
+@click.argument("files", metavar="[FILE]...", type=click.Path(), nargs=-1)
 @against_option
 @at_option
 @common_options
@@ -54,9 +62,23 @@ def metrics(as_json: bool, **options: Any) -> int:
 
 
 @click.command()
-@click.argument("out", metavar="OUT")
-@click.option("--metrics", "records", metavar="FILE", multiple=True, help="Chart these records of `check`. Repeatable.")
-@click.option("--backtest", "backtests", metavar="FILE", multiple=True, help="Chart this backtest's JSON. Repeatable.")
+@click.argument("out", metavar="OUT", type=click.Path())
+@click.option(
+    "--metrics",
+    "records",
+    metavar="FILE",
+    type=click.Path(),
+    multiple=True,
+    help="Chart these records of `check`. Repeatable.",
+)
+@click.option(
+    "--backtest",
+    "backtests",
+    metavar="FILE",
+    type=click.Path(),
+    multiple=True,
+    help="Chart this backtest's JSON. Repeatable.",
+)
 @against_option
 @at_option
 @common_options

@@ -36,12 +36,14 @@ def plan() -> None:
 
 
 def _plan_options(command: Command) -> Command:
-    return click.argument("plan", metavar="PLAN")(against_option(common_options(command)))
+    return click.argument("plan", metavar="PLAN", type=click.Path())(against_option(common_options(command)))
 
 
 def _input_options(command: Command) -> Command:
     touch = click.option("--touch", metavar="GLOB", multiple=True, help="Set the plan's touchSet. Repeatable.")
-    context = click.option("--context", metavar="PATH", multiple=True, help="Set its contextPaths. Repeatable.")
+    context = click.option(
+        "--context", metavar="PATH", type=click.Path(), multiple=True, help="Set its contextPaths. Repeatable."
+    )
     return touch(task_class_option(context(at_option(command))))
 
 

@@ -109,7 +109,7 @@ def manifest(
 
 
 @standards.command()
-@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@click.argument("paths", metavar="PATH...", type=click.Path(), nargs=-1, required=True)
 @click.option("--stage", type=click.Choice(STAGES, case_sensitive=False), help="Only the rules of this stage.")
 @task_class_option
 @click.option("--why", is_flag=True, help="Say why each rule was selected, or was not.")

@@ -90,6 +90,8 @@ def _chosen(pack: Pack, names: Sequence[str]) -> list[Rule]:
             raise FlightRulesError(
                 Problem("unknown-rule", f"the pack has no RFC or rule {name}", fix=close and f"did you mean {close}?")
             )
+        if (pack.status(pack.rules[name]) if name in pack.rules else pack.rfcs[name].status) == "retired":
+            raise FlightRulesError(Problem("usage", f"{name} is retired, so there is nothing to replay"))
     live = (rule for rule in pack.rules.values() if pack.status(rule) != "retired")
     return [rule for rule in live if not names or rule.id in names or rule.rfc in names]
 

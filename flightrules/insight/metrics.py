@@ -174,7 +174,7 @@ def _fold(result: Metrics, record: Record, stories: dict[tuple[str, str], _Story
         rule.ms += observed.ms
         if observed.disposition in ("failed", "advisory", "waived"):
             story.caught.add((observed.id, observed.revision))
-    if when >= story.last and (record.rules or record.not_applicable):
+    if when >= story.last and (record.ok or record.rules or record.not_applicable):
         standing = frozenset(observed.id for observed in record.rules if observed.disposition != "passed")
         stories[record.repository, record.change] = _Story(when, standing, story.caught)
 

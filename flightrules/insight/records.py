@@ -37,6 +37,7 @@ class Record(NamedTuple):
     repository: str
     change: str
     audit: bool
+    ok: bool
     rules: list[Observation]
     not_applicable: Mapping[str, int]
 
@@ -55,7 +56,11 @@ def _record(result: CheckResult, workspace: Workspace) -> Json:
         "at": result.at,
         "sequence": time.time_ns() // 1000,
         "repository": os.path.basename(origin or workspace.root) if origin[:1] in "./" else origin.replace(":", "/"),
-        "change": environ.get("GITHUB_HEAD_REF") or environ.get("CI_COMMIT_REF_NAME") or repository.branch() or head,
+        "change": environ.get("GITHUB_HEAD_REF")
+        or environ.get("CI_COMMIT_REF_NAME")
+        or repository.branch()
+        or repository.first_commit(result.base.commit)
+        or head,
         "base": result.base.commit,
         "head": head,
         "digest": result.pack.digest if result.pack else None,
@@ -81,6 +86,8 @@ def append_record(file: StrPath, result: CheckResult, repo: StrPath | None = Non
     """Runs in parallel take turns, and a line that a crash cut short does not spoil the next."""
     line = json.dumps(_record(result, Workspace(repo)), separators=(",", ":")).encode() + b"\n"
     try:
+        if file == "-" or (os.path.exists(file) and not os.path.isfile(file)):
+            raise OSError(0, "records go in a regular file")
         os.makedirs(os.path.dirname(os.path.abspath(file)), exist_ok=True)
         with open(file, "ab+") as records:
             fcntl.flock(records, fcntl.LOCK_EX)
@@ -117,10 +124,10 @@ def _parse(document: Any) -> Record:
     if document["version"] != VERSION:
         raise ValueError(f"it has version {document['version']}, and this flightrules reads {VERSION}; upgrade")
     rules = [Observation(**rule) for rule in document["rules"]]
-    keys = ("run", "at", "sequence", "repository", "change", "audit")
-    record = Record(*(document[key] for key in keys), rules, document["notApplicable"])  # type: ignore[call-arg]
+    facts = {key: document[key] for key in ("run", "at", "sequence", "repository", "change", "audit", "ok")}
+    record = Record(**facts, rules=rules, not_applicable=document["notApplicable"])
     sound = (
-        list(map(type, record)) == [str, str, int, str, str, bool, list, dict]
+        list(map(type, record)) == [str, str, int, str, str, bool, bool, list, dict]
         and _INSTANT.fullmatch(record.at)
         and all(
             list(map(type, rule)) == [str, int, str, int, int, int] and rule.disposition in _DISPOSITIONS

@@ -32,7 +32,7 @@ def backtest_lines(result: Backtest) -> Iterator[str]:
             found.rule.id,
             f"{found.applied:,}/{result.changes:,}",
             "not replayed" if found.blocked is None else f"{found.blocked:,}/{found.applied:,}",
-            shorten(found.rule.statement, 60),
+            shorten(found.rule.statement, 42),
         )
         for found in ranked
     ]
@@ -70,20 +70,18 @@ def metrics_lines(result: Metrics) -> Iterator[str]:
             f"{rule.id} r{rule.revision}",
             *map(str, (rule.applied, rule.evaluated, rule.caught, rule.fixed, rule.waived)),
             _old_trend(rule),
-            "no data" if rule.mean_seconds is None else f"{rule.mean_seconds:.3f} s",
-            ", ".join([*rule.flags, *(count(number, kind) for kind, number in sorted(rule.decisions.items()))]),
+            "no data" if rule.mean_seconds is None else f"{rule.mean_seconds:.2f}s",
         )
         for rule in ranked
     ]
     if rows:
-        header = ("rule", "applied", "evaluated", "caught", "fixed after", "waived", "old findings", "mean time", "")
+        header = ("rule", "applied", "evaluated", "caught", "fixed", "waived", "old", "time")
         yield from ("", *_table(header, rows), *more(len(result.rules) - len(rows), "rules"), "")
-        yield line(
-            (
-                f"A flag needs at least {LEAST_SAMPLES} samples. `fixed after` counts changes; the rest count runs.",
-                "dim",
-            )
-        )
+        for rule in ranked:
+            remarks = [*rule.flags, *(count(number, kind) for kind, number in sorted(rule.decisions.items()))]
+            yield from [line((f"{rule.id} r{rule.revision}", "bold"), f": {', '.join(remarks)}")] * bool(remarks)
+        yield line(("`fixed` counts changes, and `old` is from the first audit to the latest.", "dim"))
+        yield line((f"The rest count runs. A flag needs {LEAST_SAMPLES} samples.", "dim"))
     if not result.runs:
         yield line(
             "There are no records. Collect some with `flightrules check --record FILE`, and name that file here."

@@ -14,12 +14,13 @@ from flightrules.insight.metrics import metrics
 from flightrules.insight.site import evidence
 from flightrules.insight.site.prose import Prose, statement
 from flightrules.model.glob import Glob, regex_source
-from flightrules.model.problem import Json, Problem, Refused, envelope
+from flightrules.model.problem import FlightRulesError, Json, Problem, Refused, envelope
 from flightrules.model.records import Pack
 from flightrules.model.text import content_hash, printable
 from flightrules.ops.packs import bodies
 from flightrules.ops.workspace import StrPath, Workspace, moment
 from flightrules.pack.corpus import MAX_TOTAL_BYTES
+from flightrules.pack.ownership import policy_files
 from flightrules.repo.files import read_bytes, write_atomically
 from flightrules.report.check import decided_by
 
@@ -50,6 +51,9 @@ def build_site(
 ) -> Site:
     workspace, now = Workspace(repo, pack), moment(at)
     loaded = workspace.require_working().require()
+    inside = workspace.name_of(os.path.abspath(out))
+    if not os.fspath(out) or (inside and not policy_files(loaded).without_examples([f"{inside}/index.html"])):
+        raise FlightRulesError(Problem("usage", "OUT is empty, or among the pack's rules", fix="name another folder"))
     folder = _Folder(os.fspath(out))
     measured = metrics(records, repo, pack=pack, against=against, at=at) if records else None
     by_rule = defaultdict(list)
