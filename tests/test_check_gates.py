@@ -298,3 +298,22 @@ def test_a_committed_file_may_be_deleted_from_a_borrowed_folder(repo):
         repo.with_gate("true", {"deps/a": ""}, borrow=["deps"]).commit({"deps/a": None, "src/b": ""}).check().verdict
         == ACCEPTED
     )
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "echo 'Traceback (most recent call last):' >&2",
+        "git describe --tags || true; ! git grep eval -- src",
+        "! grep -r eval src gone",
+    ],
+)
+def test_a_gate_that_passes_may_complain_on_the_way(repo, command):
+    assert repo.with_gate(command).commit({"src/b": ""}).check().verdict == ACCEPTED
+
+
+def test_giving_a_gates_script_its_right_name_is_a_repair(repo):
+    repo.with_gate("./tools/c.sh", {"tools/cc.sh": "#!/bin/sh\n"}, {"when_paths": None}).git(
+        "mv", "tools/cc.sh", "tools/c.sh"
+    )
+    assert repo.check().verdict == ACCEPTED

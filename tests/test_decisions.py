@@ -295,3 +295,9 @@ def test_a_base_that_requires_plans_but_lists_no_approver_can_be_repaired(repo, 
 
 def test_an_instant_at_the_end_of_time_is_a_usage_error(signed):
     assert decide(signed.commit(BAD), "--at", "9999-12-30").verdict == undecided("usage")
+
+
+def test_mending_a_waived_line_is_seen_beside_an_old_one_like_it(signed):
+    path = decide(signed.start(BAD).commit({"src/app.py": "eval(x)\n" + BAD["src/app.py"]})).json["decision"]["file"]
+    signed.land().commit(BAD)
+    assert check(signed, at=LATER).verdict == check(signed.write({path: None})).verdict == ACCEPTED

@@ -258,10 +258,21 @@ def test_a_symlink_cannot_bring_code_into_scope_unchecked(repo):
 
 
 @pytest.mark.parametrize(
-    "command", ["! not-installed -n eval src", "! git grep -nE 'eval(' -- src", "not-installed src | cat"]
+    "command",
+    [
+        "! not-installed -n eval src",
+        "! git grep -nE 'eval(' -- src",
+        "not-installed src | cat",
+        "! sh tools/gone.sh",
+        "bash -c '! ./README.md'",
+        "! git grep --nope eval",
+        "sh tools/masks.sh",
+    ],
 )
 def test_a_failure_that_the_shell_turns_into_success_passes_nothing(repo, command):
-    assert check(repo.with_gate(command).commit(BAD)) == refused(UNCHECKED)
+    assert check(repo.with_gate(command, {"tools/masks.sh": "! grep -rE 'eval(' src\n"}).commit(BAD)) == refused(
+        UNCHECKED
+    )
 
 
 def test_an_escape_in_a_name_cannot_move_a_finding(repo):
@@ -283,3 +294,14 @@ def test_a_configuration_that_git_ignores_does_not_switch_ruff_off(ruffed):
 def test_a_file_renamed_into_a_linters_reach_brings_its_findings(ruffed):
     ruffed.start({"src/b.txt": "eval(input())\n"}).git("mv", "src/b.txt", "src/b.py")
     assert check(ruffed) == refused(FAILED)
+
+
+def test_an_untracked_file_is_seen_by_a_script_that_asks_git(repo):
+    repo.with_gate("sh tools/c.sh", {"tools/c.sh": '! git grep -n eval -- "$@"'}, output="lines", passFiles=True)
+    assert check(repo.write(BAD)) == refused(FAILED)
+
+
+def test_a_script_behind_a_symlink_is_held_to_its_scenarios(repo):
+    (repo.write({"tools/real.sh": GREP}).root / "tools/c.sh").symlink_to("real.sh")
+    repo.with_gate("sh tools/c.sh", rule={"body": "```bad path=src/a\neval\n```\n"}).spawn("pack", "test", "--adopt")
+    assert check(repo.land().commit({"tools/real.sh": "true"})) == refused("scenario-exploited")

@@ -21,7 +21,7 @@ _COMMON = {"version": int, "kind": str, "created": str}
 _ON_A_RULE = _COMMON | {"rule": str, "revision": int, "ruleHash": str, "reason": str}
 _REQUIRED = {"waiver": _ON_A_RULE | {"expires": str}, "attestation": _ON_A_RULE, "approval": _COMMON | {"plan": str}}
 _OPTIONAL = {"expires": str, "authors": list, "findings": list, "hunks": dict, "signature": list}
-_FINDING = {"path": str, "code": str, "text": str, "mark": str, "count": int}
+_FINDING = {"path": str, "code": str, "text": str, "mark": str, "count": int, "old": int}
 
 
 @dataclass(frozen=True)
@@ -81,6 +81,11 @@ class Decision:
         """How many findings of each identity the signer accepted."""
         return Counter({(f["path"], f["code"], f["mark"]): f["count"] for f in self.content.get("findings", [])})
 
+    @property
+    def already_old(self) -> dict[Identity, int]:
+        """How many of those were there before the change, and so were never the waiver's."""
+        return {(f["path"], f["code"], f["mark"]): f["old"] for f in self.content.get("findings", [])}
+
     def expired(self, at: str) -> bool:
         return self.expires is not None and self.expires <= at
 
@@ -111,9 +116,9 @@ def binds_findings(rule: Rule, outcome: Outcome) -> bool:
 
 def bound_findings(outcome: Outcome) -> list[Json]:
     """Each count includes the file's old findings, so that one more copy of a waived line is never covered."""
-    totals = Counter(finding.identity for finding in (*outcome.findings, *outcome.old))
-    distinct = {finding.identity: finding for finding in outcome.findings}
+    new, old = (Counter(finding.identity for finding in side) for side in (outcome.findings, outcome.old))
     return [
-        {"path": found.path, "code": found.code, "text": found.text, "mark": found.mark, "count": totals[identity]}
-        for identity, found in distinct.items()
+        {"path": found.path, "code": found.code, "text": found.text, "mark": found.mark}
+        | {"count": new[identity] + old[identity], "old": old[identity]}
+        for identity, found in {finding.identity: finding for finding in outcome.findings}.items()
     ]

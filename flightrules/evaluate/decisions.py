@@ -52,12 +52,18 @@ def read_decisions(tree: Tree, pack: Pack) -> dict[str, Decision | str]:
     return found
 
 
-def waived_findings(decisions: Iterable[Decision | str], expired_at: str | None = None) -> dict[str, set[Identity]]:
-    """For each rule, the findings of its waivers, or its expired ones. These only add findings, so none is verified."""
-    found: dict[str, set[Identity]] = defaultdict(set)
+def waived_findings(
+    decisions: Iterable[Decision | str], expired_at: str | None = None
+) -> dict[str, dict[Identity, int]]:
+    """For each rule, the findings of its waivers (or its expired ones), and how many like each were there before.
+
+    These only ever make findings count, so no signature is verified.
+    """
+    found: dict[str, dict[Identity, int]] = defaultdict(dict)
     for decision in decisions:
         if isinstance(decision, Decision) and decision.rule and (expired_at is None or decision.expired(expired_at)):
-            found[decision.rule].update(decision.allowance)
+            known = found[decision.rule]
+            known |= {identity: min(old, known.get(identity, old)) for identity, old in decision.already_old.items()}
     return found
 
 

@@ -3,29 +3,25 @@
 import os
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from flightrules.evaluate.complaints import hidden_failure
 from flightrules.evaluate.outcome import MAX_FINDINGS, TOO_MANY, Finding
 from flightrules.evaluate.outputs import Locator, read_findings
 from flightrules.evaluate.process import Finished, run_command
 from flightrules.evaluate.runner import cleared_environment
 from flightrules.evaluate.subject import Subject
+from flightrules.model.glob import names_a_file
 from flightrules.model.reach import Paths
 from flightrules.model.records import Gate
-from flightrules.model.tree import Tree, overlay
+from flightrules.model.tree import Blob, Tree, is_within, overlay, read_files
+from flightrules.pack.corpus import MAX_FILE_BYTES
 from flightrules.pack.ownership import OwnFiles
 from flightrules.repo.git import LOCATING_VARIABLES
 
 _BATCH_BYTES = 100_000
-# `! tool` and `tool | filter` turn the tool's failure into success, and then only its complaint is left to go by.
-_NOT_FOUND = re.compile(r"^\S+: (?:line )?\d+: \S+: (?:command )?not found$", re.MULTILINE)
-_GAVE_UP = re.compile(
-    r"^(?:fatal: |[ef]?grep: (?:Unmatched|Invalid|invalid|unrecognized|Trailing)|rg: regex parse error|Traceback \(most"
-    r"|\S+: (?:No module named|can't open file)).*",
-    re.MULTILINE,
-)
 
 
 class GateRun(NamedTuple):
@@ -51,8 +47,11 @@ def run_after(gate: Gate, subject: Subject, own: OwnFiles, files: Sequence[str])
 
 def _disk_will_do(gate: Gate, subject: Subject, own: OwnFiles) -> bool:
     """Whether the gate would see just the judged tree in the user's checkout."""
-    # `git grep` misses a file that the index lacks. A tool that is handed its files does not.
-    sees_all = subject.in_index or (gate.pass_files and not re.search(r"\bgit\b", gate.command))
+    # `git grep` misses a file that the index lacks. An installed tool that is handed its files does not.
+    installed = all(any(is_within(script, folder) for folder in gate.borrow) for script in own.scripts)
+    sees_all = subject.in_index or (
+        gate.pass_files and installed and not re.search(r"\bgit\b|\$\{?FLIGHT", gate.command)
+    )
     if not (subject.on_disk and sees_all) or subject.runner.hides_files:
         return False
     # There, the change's own attributes would decide which files git takes for binary.
@@ -120,9 +119,16 @@ def _run(gate: Gate, subject: Subject, tree: Tree, files: Sequence[str], in_plac
                 cancelled=cancelled,
                 keep_output=gate.output != "exit",
             )
-            if (result := _with_batch(gate, result, finished, root)).error:
+            if (result := _with_batch(gate, result, finished, root, _shell_scripts(gate, subject, tree))).error:
                 break
         return result
+
+
+def _shell_scripts(gate: Gate, subject: Subject, tree: Tree) -> Iterator[Blob]:
+    scripts = subject.policy.own[gate.name].scripts
+    yield from read_files(
+        tree, [path for path in scripts if path.endswith("sh") or not names_a_file(path)], MAX_FILE_BYTES
+    )
 
 
 def _batches(files: Sequence[str]) -> Iterator[list[str]]:
@@ -137,18 +143,16 @@ def _batches(files: Sequence[str]) -> Iterator[list[str]]:
     yield batch
 
 
-def _with_batch(gate: Gate, so_far: GateRun, finished: Finished, root: str) -> GateRun:
+def _with_batch(gate: Gate, so_far: GateRun, finished: Finished, root: str, scripts: Iterable[Blob]) -> GateRun:
     result = so_far._replace(status=max(so_far.status, finished.status), stderr=so_far.stderr + finished.stderr)
     if finished.status or finished.cut_short:
         result = result._replace(output=finished.tail.replace(root + "/", ""))
     if finished.cut_short:
         limit = f" after {gate.timeout_secs} s" if finished.cut_short == "timed out" else ""
         return result._replace(error=f"gate `{gate.name}` {finished.cut_short}{limit}")
-    complaint = _NOT_FOUND.search(finished.stderr) or (not finished.stdout.strip() and _GAVE_UP.search(finished.stderr))
-    if complaint and not finished.status:
-        return result._replace(
-            error=f"gate `{gate.name}` exited with 0, but a program in it failed: {complaint[0][:200]}"
-        )
+    if not finished.status and finished.stderr and (complaint := hidden_failure(gate.command, finished, scripts)):
+        cause = f"exited with 0, but a program in it failed: {complaint[:200]} (if that is expected, add 2>/dev/null)"
+        return result._replace(error=f"gate `{gate.name}` {cause}")
     if gate.output == "exit":
         return result
     try:

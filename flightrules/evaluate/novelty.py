@@ -7,7 +7,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 
-from flightrules.evaluate.outcome import Finding, Outcome, by_place
+from flightrules.evaluate.outcome import Finding, Identity, Outcome, by_place
 from flightrules.evaluate.subject import Subject
 from flightrules.model.text import unix_lines
 
@@ -51,7 +51,13 @@ def _still_excusing(subject: Subject, rule_id: str, findings: Sequence[Finding])
     """A finding whose waiver has expired is new again as soon as its file is touched."""
     if not (lapsed := subject.lapsed.get(rule_id)):
         return findings
-    return [found for found in findings if found.path not in subject.change.edits or found.identity not in lapsed]
+    seen: Counter[Identity] = Counter()
+    kept = []
+    for found in findings:
+        seen[found.identity] += 1
+        if found.path not in subject.change.edits or seen[found.identity] <= lapsed.get(found.identity, len(findings)):
+            kept.append(found)
+    return kept
 
 
 def _by_path(findings: Iterable[Finding]) -> dict[str, list[Finding]]:

@@ -37,9 +37,9 @@ class Subject:
     """Whether git's index has all of that checkout's files."""
     audited: Mapping[str, Entry] | None = None
     """Files to judge as they stand, old findings included, in place of the changed ones."""
-    lapsed: Mapping[str, Collection[Identity]] = field(default_factory=dict)
-    """For each rule, the identities of findings whose waiver has expired."""
-    waived: Mapping[str, Collection[Identity]] = field(default_factory=dict)
+    lapsed: Mapping[str, Mapping[Identity, int]] = field(default_factory=dict)
+    """For each rule, the findings whose waiver has expired, and how many like each were there before it."""
+    waived: Mapping[str, Mapping[Identity, int]] = field(default_factory=dict)
     """The same for every waiver, expired or not."""
     policy_only: bool = False
     whole_tree_gates: Collection[str] = ()

@@ -20,7 +20,7 @@ from flightrules.ops.packs import left_out_by_class
 from flightrules.ops.plan_file import Plan
 from flightrules.ops.workspace import StrPath, Workspace, broken_base, moment
 from flightrules.pack.loader import Loaded
-from flightrules.pack.ownership import policy_files
+from flightrules.pack.ownership import PolicyFiles, policy_files
 from flightrules.policy.resolve import Selection
 
 
@@ -114,7 +114,9 @@ def _hear(
 ) -> CheckResult:
     landed = linted.landed.pack if linted.landed and linted.landed.valid else None
     broken = governing is not None and not governing.valid
-    policy_only = _is_policy_only(hearing.change, linted.old, landed, lost=bool(governing and not governing.complete))
+    policy_only = _is_policy_only(
+        hearing.change, linted.policy, landed, lost=bool(governing and not governing.complete)
+    )
     if governing and broken and (not policy_only or hearing.audit):
         raise Refused(broken_base(result.base, governing))
     settings = hearing.pack.settings
@@ -165,17 +167,18 @@ def _floor_disposition(problems: Sequence[Problem] | None) -> Disposition:
     return "not-applicable" if problems is None else "failed" if errors(problems) else "passed"
 
 
-def _is_policy_only(change: Change, old: Pack, new: Pack | None, *, lost: bool) -> bool:
+def _is_policy_only(change: Change, before: PolicyFiles, new: Pack | None, *, lost: bool) -> bool:
     """The base says what policy is, or a change could call its code policy. `lost` is a base that cannot say.
 
-    The change's own pack is heard only about its folder, and about a script that it adds for a gate.
+    The change's own pack is heard only about its folder, and about the scripts that its gates run.
     """
-    before, after = policy_files(old), policy_files(new or old)
+    after = policy_files(new or before.pack)
     scripts = {path for own in after.own.values() for path in own.scripts}
-    folder = after.pack.dir if lost and after.pack.dir else old.dir
+    moved_in = {entry.oid for entry in change.news(scripts & change.edits.keys()).values()}
+    folder = after.pack.dir if lost and after.pack.dir else before.pack.dir
 
     def is_policy(path: str, edit: Edit) -> bool:
-        if path in before or (path in scripts and edit.old is None):
+        if path in before or path in scripts or (edit.old and not edit.new and edit.old.oid in moved_in):
             return True
         return (path in after and is_within(path, folder)) if folder else lost and after.is_loaded(path)
 

@@ -1,5 +1,6 @@
 """The checks that every change gets, whatever the pack says, for its plans and its decisions."""
 
+from collections import defaultdict
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -54,6 +55,7 @@ def check_plans(hearing: Hearing, named: Plan | None) -> Plans:
             escapes.append({problem.id: problem for problem in found if problem.code == "envelope-escaped"})
     if required and not result.approvals:
         fix = f"flightrules plan approve {plans[0].name if plans else hearing.pack.path('plans/NAME.json')}"
+        fix += "; for a plan that has already landed, pass it to check with --plan"
         cause = "no plan has a valid, signed approval" if plans else "this change has none"
         problems.append(Problem("plan-required", f"the base requires an approved plan, and {cause}", fix=fix))
     # With several plans, a rule is outside the envelope only if it is outside every one that counts.
@@ -99,7 +101,7 @@ def _unless_it_counts(standing: Standing) -> list[Problem]:
 
 def _unless_findings_are_gone(hearing: Hearing, decisions: Decisions, path: str, waiver: Decision) -> list[Problem]:
     """Without its file, a waiver would never expire, and its findings would be old for good."""
-    rule, waived = hearing.pack.rules.get(waiver.rule or ""), waiver.allowance
+    rule, waived = hearing.pack.rules.get(waiver.rule or ""), waiver.already_old
     if rule is None or not waived or not rule.mechanical or hearing.pack.status(rule) == "retired":
         return []
     subject = hearing.subject
@@ -113,12 +115,11 @@ def _unless_findings_are_gone(hearing: Hearing, decisions: Decisions, path: str,
         if found.state == "valid" and found.decision
         for identity in found.decision.allowance
     }
-    remaining = [
-        finding.place
-        for finding in outcome.findings
-        if (renamed.get(finding.path, finding.path), finding.code, finding.mark) in waived
-        and finding.identity not in renewed
-    ]
+    places = defaultdict(list)
+    for finding in outcome.findings:
+        if finding.identity not in renewed:
+            places[renamed.get(finding.path, finding.path), finding.code, finding.mark].append(finding.place)
+    remaining = [place for identity, old in waived.items() if len(places[identity]) > old for place in places[identity]]
     if not remaining and not outcome.error:
         return []
     message = (

@@ -96,8 +96,13 @@ class Linted:
     landing: Change
     """From the base to what would land, for policy files only."""
     landed: Loaded | None
-    old: Pack
-    """The base's pack, as far as it can be read."""
+    policy: PolicyFiles
+    """The base's."""
+
+    @property
+    def old(self) -> Pack:
+        """The base's pack, as far as it can be read."""
+        return self.policy.pack
 
 
 def lint_change(comparison: Comparison, head: Loaded | None, head_tree: Tree) -> Linted:
@@ -111,7 +116,7 @@ def lint_change(comparison: Comparison, head: Loaded | None, head_tree: Tree) ->
     if at_base and not at_base.valid:
         old = as_last_readable(workspace, base.commit, at_base, head, head_tree)
         problems.append(broken_base(base, at_base).as_warning()._replace(fix=None))
-    sides = [policy_files(pack) for pack in (old, head.pack if head else old)]
+    sides = [PolicyFiles(old, comparison.fork.base), policy_files(head.pack if head else old)]
     change = comparison.change._replace(after=head_tree)
     landing, conflicts = land(workspace.repository, change, comparison.fork, lambda path: any(path in s for s in sides))
     fix = f"merge or rebase onto {base.name}, and resolve it"
@@ -129,7 +134,7 @@ def lint_change(comparison: Comparison, head: Loaded | None, head_tree: Tree) ->
         problems += _newly_empty_scopes(comparison, new, changes)
         changes = [*_explained(changes, old, new, unread), *_file_differences(landing, *sides)]
     pack = head.pack if head and head.valid else None
-    return Linted(LintResult(in_order(problems), pack, base, tuple(changes)), landing, landed, old)
+    return Linted(LintResult(in_order(problems), pack, base, tuple(changes)), landing, landed, sides[0])
 
 
 def _only_once_merged(

@@ -36,6 +36,7 @@ class OwnFiles:
         run = files_run(command, with_recipes=not gate.trusted_paths)
         self.scripts = {path for path in run if path != "." and not is_outside(path)}
         self._folders = {join(pack.home(gate), "" if pack.is_shared(gate.name) else "checks")}
+        self._folders |= {path.rpartition("/")[0] for path in self.scripts if path.endswith("/__main__.py")}
         # A linter reads a configuration file wherever it lies, so a bare name counts at any depth.
         anywhere = ["**/" + entry for entry in gate.trusted_paths if "/" not in entry and entry[0] != "!"]
         self.trusted = Scope((*gate.trusted_paths, *anywhere)) if gate.trusted_paths else None
@@ -58,15 +59,20 @@ class OwnFiles:
         entries |= tree.find(self.scripts)
         return {path: entries[path] for path in self.among(entries)}
 
-    def following_links(self, base: Tree) -> "OwnFiles":
-        """These files, and whatever the symlinks among them, or on the way to them, lead to in the base."""
+    def following_links(self, base: Tree, *, trusted_too: bool = True) -> "OwnFiles":
+        """These files, and whatever the symlinks among them, or on the way to them, lead to in the base.
+
+        Links among the trusted paths cost a listing of the whole tree to find.
+        """
         wider, seen = copy(self), set[str]()
         wider.scripts, wider._folders = set(self.scripts), set(self._folders)
+        wider.trusted = self.trusted if trusted_too else None
         while True:
             on_the_way = base.find({step for path in (*wider.scripts, *wider._folders) for step in ancestors(path)})
             entries = {**on_the_way, **wider.within(base)}
             links = {path: entry for path, entry in entries.items() if entry.mode == SYMLINK and path not in seen}
             if not links:
+                wider.trusted = self.trusted
                 return wider
             seen |= links.keys()
             for blob in base.read(links, HEAD_BYTES):
@@ -96,9 +102,12 @@ class OwnFiles:
 class PolicyFiles:
     """Everything whose change is a change of policy."""
 
-    def __init__(self, pack: Pack) -> None:
+    def __init__(self, pack: Pack, base: Tree | None = None) -> None:
+        """Given the `base`, a script behind a symlink is policy too."""
         self.pack = pack
         self.own = {name: OwnFiles(pack, gate) for name, gate in pack.gates.items()}
+        if base:
+            self.own = {name: own.following_links(base, trusted_too=False) for name, own in self.own.items()}
         family = [member for _, member in pack.family()]
         self._declarations = {CONFIG, *(member.path("pack.toml") for member in family)}
         self._declarations |= {m.path(p.text_file) for m in family for p in m.prompts.values() if p.text_file}
