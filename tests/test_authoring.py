@@ -21,7 +21,7 @@ def test_init_works_before_the_first_commit_and_its_pack_passes_unedited(empty):
 
 
 def test_from_nothing_to_a_blocked_change(empty):
-    empty.start({"a": ""}).run("init")
+    empty.start({"a": "", "ruff.toml": ""}).run("init")
     empty.run("agents", "export")
     assert empty.commit().check("--preview", "--all").verdict == ACCEPTED
     assert standards(empty, "promote", "RFC-001").verdict == refused("enforced-too-soon")
@@ -109,6 +109,7 @@ def test_new_can_start_an_rfc(repo):
         ["a\nb"],
         ["A.", "--id", "r-1"],
         ["A.", "--owner", "x"],
+        ["--title", "T", "--path", "src"],
         ["A.", "--id", "../x"],
         ["A.", "--rfc", "X"],
         ["A.", "--pattern", "("],
@@ -159,7 +160,11 @@ def test_promote_wants_a_scenario_that_catches_something(repo):
         repo.write({rule_path(): rule_text(body=BAD.replace("eval", "int"))}), "promote", "RFC-1"
     ).verdict == refused("unproven")
     ran = standards(repo.write({rule_path(): rule_text(body=BAD)}), "promote", "RFC-1")
-    assert (ran.verdict, repo.lint().verdict, "backtest R-1" in ran.json["next"][0]) == (ACCEPTED, ACCEPTED, True)
+    assert (ran.verdict, repo.lint().verdict, [step.split()[2] for step in ran.json["next"]]) == (
+        ACCEPTED,
+        ACCEPTED,
+        ["test", "backtest"],
+    )
     assert [rule["effectiveStatus"] for rule in standards(repo, "manifest").json["rules"]] == [
         "approved",
         "enforced",

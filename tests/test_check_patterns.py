@@ -292,3 +292,17 @@ def test_a_symlink_that_leads_to_no_file_of_the_tree_is_listed_and_never_followe
     for name, target in (("out", "../../outside"), ("loop", "loop"), ("folder", ".")):
         (repo.root / "src" / name).symlink_to(target)
     assert (repo.check().verdict, repo.check().rule()["skipped"]) == (ACCEPTED, ["src/folder", "src/loop", "src/out"])
+
+
+def test_moving_the_pack_does_not_make_its_examples_findings(repo):
+    files = {rule_path(): rule_text(when_paths=None, body="Not eval(x).\n"), "standards/rfcs/main/bad.txt": "eval(x)"}
+    repo.start(files).git("mv", "standards", "pol")
+    assert repo.write({".kranz/config.json": '{"packDir": "pol"}'}).check().verdict == ACCEPTED
+    assert repo.write({"pol/rfcs/main/new.py": "eval(y)"}).check().verdict == BLOCKED
+
+
+def test_what_flightrules_wrote_into_the_checkout_is_not_judged(repo):
+    repo.start({rule_path(): rule_text(when_paths=None, body="Not eval(x).\n")}).run("standards", "site", "site")
+    assert repo.write({"src/b": "eval(1)"}).check("--report", "json=out.json").places() == [("src/b", 1)]
+    assert repo.write({"src/b": ""}).check("--report", "json=out.json").verdict == ACCEPTED
+    assert repo.commit({"out.json": "eval(1)"}).check("--report", "json=out.json").verdict == BLOCKED

@@ -113,3 +113,9 @@ def test_a_change_inside_code_is_never_taken_for_formatting(repo):
     assert export(repo.write({rule_path(): rule_text(statement="Name it `_*test.go`.")}), "--check").verdict == refused(
         "export-stale"
     )
+
+
+def test_a_rule_does_not_catch_its_own_export_and_nothing_else_hides_there(repo):
+    export(repo.start({rule_path(): rule_text(when_paths=None, statement="Never call eval( or <b>.")}))
+    assert repo.check().verdict == ACCEPTED
+    assert repo.edit("AGENTS.md", "Never call", "Always call").check().verdict == refused("rule-failed")

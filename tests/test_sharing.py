@@ -172,7 +172,7 @@ def test_shared_packs_nest_and_a_cycle_is_refused(sharing, upstream, tmp_path):
 def test_what_cannot_be_added_leaves_nothing(repo, upstream, tmp_path):
     before = repo.snapshot()
     assert repo.run("pack", "add", tmp_path / "nowhere").verdict == undecided("git-failed")
-    assert repo.run("pack", "add", upstream.root, "--ref", "v9").verdict == undecided("no-base")
+    assert repo.run("pack", "add", upstream.root, "--ref", "v9").verdict == undecided("usage")
     assert repo.run("pack", "add", upstream.root, "--name", "../x").verdict == undecided("usage")
     assert repo.run("pack", "add", upstream.commit({RFC_PATH: "broken"}).root).verdict == refused("bad-frontmatter")
     assert repo.snapshot() == before
@@ -199,3 +199,22 @@ def test_an_update_keeps_to_the_pack_that_was_added(repo, upstream, folder):
         [],
         "org.MINE",
     )
+
+
+def test_a_shared_packs_own_examples_do_not_block_its_arrival(repo, upstream):
+    repo.start({rule_path(): rule_text(when_paths=None, pattern="exit")}).run("pack", "add", upstream.root)
+    assert repo.check().verdict == ACCEPTED
+    assert repo.write({"standards/vendor/other/a.py": "exit()"}).check().verdict == refused("rule-failed")
+
+
+def test_new_prose_in_a_shared_pack_is_not_drift(sharing, upstream):
+    sharing.run("standards", "promote", "org.R-1")
+    sharing.land().run("plan", "approve", "../plan.json", "--touch", "src")
+    upstream.commit({RFC_PATH: rfc_text(body="Better words.")})
+    sharing.run("pack", "update")
+    assert sharing.land().write({"src/b": ""}).run("plan", "verify", "../plan.json").verdict == ACCEPTED
+
+
+def test_a_script_that_does_not_come_along_is_a_warning(repo, upstream):
+    upstream.edit(TOML, "standards/checks/run.sh", "other.txt").commit()
+    assert repo.run("pack", "add", upstream.root).warnings == ["missing-file"]

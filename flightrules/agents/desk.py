@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from flightrules.model.problem import FlightRulesError, Json, Problem
+from flightrules.model.problem import Json
 from flightrules.model.reach import ScopeIndex
 from flightrules.model.records import Pack, Rule
-from flightrules.model.text import nearest
 from flightrules.model.tree import Tree
 from flightrules.ops.check import check
 from flightrules.ops.packs import bodies, repository_paths, resolve
 from flightrules.ops.workspace import StrPath, Workspace, moment, no_pack
+from flightrules.pack.consistency import unknown_id
 from flightrules.pack.loader import Loader
 from flightrules.policy.pin import rule_json
 
@@ -81,10 +81,7 @@ class Desk:
         shelf = self._current()
         pack = shelf.pack
         if (rule := pack.rules.get(name)) is None:
-            close = nearest(name, pack.rules)
-            raise FlightRulesError(
-                Problem("unknown-rule", f"the base has no rule {name}", fix=close and f"did you mean {close}?")
-            )
+            raise unknown_id(name, pack.rules, "the base has no rule")
         rfc, texts = pack.rfcs[rule.rfc], dict(bodies(pack, shelf.tree, [name, rule.rfc]))
         parent = {"id": rfc.id, "title": rfc.title, "owner": rfc.owner, "rationale": texts.get(rfc.id, "")}
         return rule_json(rule, pack.status(rule, moment(None))) | {"rationale": texts.get(name, ""), "rfc": parent}

@@ -10,10 +10,10 @@ import tomlkit
 
 from flightrules.model.problem import FlightRulesError, Json, Problem, Refused, envelope, errors
 from flightrules.model.records import Pack
-from flightrules.model.text import nearest
 from flightrules.model.tree import MemoryTree, overlay
 from flightrules.ops.repair import as_last_readable
 from flightrules.ops.workspace import StrPath, Workspace
+from flightrules.pack.consistency import unknown_id
 from flightrules.pack.corpus import MAX_FILE_BYTES
 from flightrules.pack.frontmatter import decode
 from flightrules.pack.locate import is_outside
@@ -80,9 +80,7 @@ class Editor:
 
     def require_known(self, name: str) -> None:
         if name not in self.pack.sources:
-            close = nearest(name, self.pack.sources)
-            fix = f"did you mean {close}?" if close else "list the IDs with `flightrules standards manifest`"
-            raise FlightRulesError(Problem("unknown-rule", f"the pack has no RFC or rule {name}", id=name, fix=fix))
+            raise unknown_id(name, self.pack.sources, "the pack has no RFC or rule")
 
     def read(self, path: str) -> bytes:
         return self.files.get(path) or read_bytes(self.workspace.on_disk(path), MAX_FILE_BYTES)
@@ -92,7 +90,7 @@ class Editor:
         self.require_known(name)
         if self.pack.is_shared(name):
             fix = "change it in its own repository, or `exclude` paths from it in pack.toml"
-            raise Refused(Problem("vendor-edited", f"{name} belongs to a shared pack", id=name, fix=fix))
+            raise FlightRulesError(Problem("usage", f"{name} belongs to a shared pack", id=name, fix=fix))
         source = self.pack.sources[name]
         lines = self.read(source.path).splitlines(keepends=True)
         before, rest = b"".join(lines[: source.line(key) - 1]), b"".join(lines[source.line(key) - 1 :])

@@ -25,6 +25,8 @@ class Copy(NamedTuple):
     hash: str
     files: dict[str, bytes]
     executable: set[str]
+    left_behind: list[str]
+    """Scripts that its gates run from elsewhere in its repository."""
 
 
 def fetch(root: str, url: str, ref: str, folder: str | None, *, may_have_moved: bool = False) -> Copy:
@@ -38,9 +40,7 @@ def fetch(root: str, url: str, ref: str, folder: str | None, *, may_have_moved: 
         git = Git(clone, {"GIT_DIR": clone})
         commit = git.text("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}", ok=(0, 1, 128))
         if not commit.isalnum():
-            raise FlightRulesError(
-                Problem("no-base", f"{url} has no commit `{ref}`", fix="name a tag, branch or commit")
-            )
+            raise FlightRulesError(Problem("usage", f"{url} has no commit `{ref}`", fix="name a tag, branch or commit"))
         tree = CommitTree(git, commit)
         location = locate(tree, folder)
         if location.dir is None or not (may_have_moved or folder in (None, location.dir)):
@@ -50,10 +50,12 @@ def fetch(root: str, url: str, ref: str, folder: str | None, *, may_have_moved: 
         pack = Loader().load(tree, location.dir).require()
         entries = _shared_entries(pack, tree.entries(pack.dir))
         digest = CopyHasher().hash(tree, pack.dir, entries)
+        scripts = {path for own in PolicyFiles(pack).own.values() for path in own.scripts}
+        left_behind = sorted(tree.find(scripts - entries.keys()))
         start = len(pack.dir) + bool(pack.dir)
         files = {blob.path[start:]: blob.data for blob in tree.read(entries, MAX_VENDORED_FILE_BYTES)}
     executable = {path[start:] for path, entry in entries.items() if entry.mode == EXECUTABLE}
-    return Copy(pack, commit, digest, files, executable)
+    return Copy(pack, commit, digest, files, executable, left_behind)
 
 
 def _shared_entries(pack: Pack, entries: Mapping[str, Entry]) -> dict[str, Entry]:

@@ -78,7 +78,10 @@ def init(repo: StrPath | None = None, *, progress: Progress | None = None) -> St
         files |= _workflows(workspace, paths, linters, notes)
         write_all(workspace, files, new=set(files))
         today = _audit(workspace, pack, paths, runner)
-    notes += [f"found {preset.name}, and added it as a gate" for preset, _ in linters]
+    notes += [
+        f"found {preset.name}, and added it as a gate; its rule is a trial until it has a scenario"
+        for preset, _ in linters
+    ]
     steps = [f"git add {shlex.join(sorted({_FOLDER if path.startswith(_FOLDER) else path for path in files}))}"]
     steps += ["git commit -m 'Add our standards'", "flightrules check"]
     if importable := [path for path in paths if is_agent_file(path)]:
@@ -127,12 +130,8 @@ def _pack_files(workspace: Workspace, linters: list[tuple[presets.Preset, bool]]
     rules = list(starter.RULES)
     for preset, _ in linters:
         statement = f"New code must pass {preset.name}, as the project configures it."
-        rules.append(
-            (
-                starter.rule(len(rules) + 1, statement, f"gate:{preset.name}", None, preset.when_paths),
-                starter.LINTER_BODY,
-            )
-        )
+        rule = starter.rule(len(rules) + 1, statement, f"gate:{preset.name}", None, preset.when_paths)
+        rules.append((rule._replace(status="trial"), starter.LINTER_BODY))
     owner = printable(workspace.repository.config("user.name") or "maintainers")
     folder = f"{_FOLDER}/rfcs/hygiene"
     files = {

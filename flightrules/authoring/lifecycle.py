@@ -20,6 +20,7 @@ from flightrules.ops.scenarios import play_working
 from flightrules.ops.workspace import StrPath
 from flightrules.pack import values
 from flightrules.pack.frontmatter import invalid_value
+from flightrules.scenarios import ledger
 
 
 def _usage(message: str, fix: str) -> FlightRulesError:
@@ -56,8 +57,12 @@ def new(
     taken = {*editor.pack.sources, *editor.base.sources}
     if name and name.lower() in map(str.lower, taken):
         raise Refused(Problem("duplicate-id", f"the ID {name} is taken, here or on the base", fix="leave out --id"))
-    if not (title or statement) or (title and rfc) or (owner and not title):
-        raise _usage("say what to add", "give a STATEMENT with --rfc ID, or --title (and --owner) for a new RFC")
+    if not (title or statement):
+        raise _usage("say what to add", "give a STATEMENT with --rfc ID, or --title for a new RFC")
+    if (title and rfc) or (owner and not title):
+        raise _usage("--title and --owner are for a new RFC, and --rfc for an existing one", "give one or the other")
+    if not statement and any(value for key, value in fields.items() if key != "level"):
+        raise _usage("those options describe a rule", "give its STATEMENT too")
     texts = {
         "STATEMENT": statement,
         "--title": title,
@@ -156,11 +161,10 @@ def promote(
     edited, old = editor.checked(), editor.pack
     raised = [rule for rule in edited.rules.values() if edited.status(rule) != old.status(old.rules[rule.id])]
     enforced = {rule.id for rule in raised if rule.mechanical and edited.status(rule) == "enforced"}
-    if enforced:
-        _require_proof(editor, edited, enforced, progress)
+    adopted = not enforced or _require_proof(editor, edited, enforced, progress)
     mechanical = [rule.id for rule in raised if rule.mechanical]
     steps = [f"flightrules standards backtest {' '.join(mechanical[:10])} --last 100"] if mechanical else []
-    return editor.write(edited, steps)
+    return editor.write(edited, ["flightrules pack test --adopt"] * (not adopted) + steps)
 
 
 def _cannot(name: str, why: str, fix: str | None = None) -> Refused:
@@ -201,8 +205,8 @@ def _lift_hold(editor: Editor, name: str) -> None:
     editor.edit_contract(edit)
 
 
-def _require_proof(editor: Editor, edited: Pack, names: set[str], progress: Progress | None) -> None:
-    """A checker that never catches anything looks just like a clean repository."""
+def _require_proof(editor: Editor, edited: Pack, names: set[str], progress: Progress | None) -> bool:
+    """A checker that never catches anything looks like a clean repository. Returns whether the ledger has the proof."""
     played, problems = play_working(editor.workspace, edited, progress, only=names)
     exploited = {result.scenario.rule: result.why for result in played if result.verdict == "EXPLOITED"}
     proven = {result.scenario.rule for result in played if result.verdict == "REFUSED"} - exploited.keys()
@@ -218,6 +222,8 @@ def _require_proof(editor: Editor, edited: Pack, names: set[str], progress: Prog
         )
     if problems:
         raise Refused(*problems)
+    rows = ledger.read_ledger(edited, editor.workspace.disk)
+    return not any(problem.id in names for problem in ledger.mismatches(edited, rows, played))
 
 
 def retire(

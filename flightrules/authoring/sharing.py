@@ -3,7 +3,7 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -31,6 +31,7 @@ def _set_keys(editor: Editor, name: str, keys: Mapping[str, Any]) -> None:
         tables = _tables(document)
         if not any(table["name"] == name for table in tables):
             tables.append({"name": name})
+            tables[-1].trivia.indent = "\n"
         table = next(table for table in tables if table["name"] == name)
         for key, value in keys.items():
             if not value:
@@ -61,16 +62,14 @@ def _finish(editor: Editor, copies: Mapping[str, Copy | None], write: bool) -> A
         arriving = {rule.id for rule in ours if any(needs_hold(side, edited, rule) for side in sides)}
         _set_keys(editor, name, {"held": sorted({*edited.requires[name].held, *arriving})})
     edited = editor.preview()
-    held = [name for required in edited.requires.values() for name in required.held]
-    steps = [f"once this has landed, enforce what is held: flightrules standards promote {' '.join(held[:5])}"] * bool(
-        held
-    )
+    held = sorted({edited.rules[name].rfc for required in edited.requires.values() for name in required.held})
+    steps = [f"once this has landed, enforce what is held: flightrules standards promote {' '.join(held)}"] * bool(held)
     folders = [editor.pack.path("vendor", name) for name in copies]
     result = replace(editor.summary(edited, steps), files=(editor.pack.path("pack.toml"), *folders))
     if not write:
         return replace(result, files=(), next_steps=())
     _install(editor, copies)
-    return replace(result, problems=tuple(_ignored(editor)))
+    return replace(result, problems=(*_ignored(editor), *_strays(copies)))
 
 
 def _install(editor: Editor, copies: Mapping[str, Copy | None]) -> None:
@@ -96,6 +95,13 @@ def _install(editor: Editor, copies: Mapping[str, Copy | None]) -> None:
             for source, target in reversed(moves):
                 shutil.move(target, source)
             raise
+
+
+def _strays(copies: Mapping[str, Copy | None]) -> Iterator[Problem]:
+    for name, copy in copies.items():
+        for path in copy.left_behind if copy else ():
+            message = f"a gate of `{name}` runs {path}, which lies outside that pack and was not copied"
+            yield Problem("missing-file", message, fix="add your own, or move it into the shared pack").as_warning()
 
 
 def _ignored(editor: Editor) -> list[Problem]:
@@ -199,7 +205,9 @@ def update(
     if not copies:
         return Authored(digest=editor.pack.digest)
     result = _finish(editor, copies, write=not check)
-    outdated = Problem("update-available", f"there is an update to {some(copies)}", fix="flightrules pack update")
+    outdated = Problem(
+        "update-available", f"there is an update to {some(copies)}", fix="run this again without --check"
+    )
     return replace(result, problems=(outdated,), digest=None) if check else result
 
 

@@ -73,7 +73,8 @@ LINTER_BODY = """\
 Only findings that a change brings count, so this can be enforced without cleaning up first. Comments that silence the
 linter have no effect here, and its configuration is the base's. For an exception, use a waiver.
 
-Before enforcing it, prove it: add a block here, fenced as `bad path=FILE`, with code that the linter rejects.
+It is a trial, so it only advises. To enforce it, add a block here, fenced as `bad path=FILE`, with code that the linter
+rejects. Then run `flightrules pack test --adopt`, and `flightrules standards promote` with its ID.
 """
 
 

@@ -74,6 +74,10 @@ def main(arguments: Sequence[str] | None = None, name: str = "flightrules") -> N
         status = 2
     except (click.Abort, KeyboardInterrupt):
         click.echo("interrupted", err=True)
+        if wants_json:
+            fail(
+                FlightRulesError(Problem("interrupted", "the command was stopped before it could decide")), as_json=True
+            )
         status = _INTERRUPTED
     except OSError as error:
         file = os.fsdecode(error.filename) if isinstance(error.filename, str | bytes) else None

@@ -71,7 +71,7 @@ def check(style: str, reports: list[list[str]], record: str | None, **options: A
     from flightrules.report.check import check_lines
 
     with progress_bar() as progress:
-        result = check(**options, progress=progress)
+        result = check(**options, outputs=[*(file for _, file in reports), *filter(None, [record])], progress=progress)
     if record:
         from flightrules.insight.records import append_record
 

@@ -113,7 +113,7 @@ def manifest(
 @click.option("--stage", type=click.Choice(STAGES, case_sensitive=False), help="Only the rules of this stage.")
 @task_class_option
 @click.option("--why", is_flag=True, help="Say why each rule was selected, or was not.")
-@click.option("--ref", "--against", metavar="REF", help="Read the pack from this commit instead of the working tree.")
+@click.option("--ref", metavar="REF", help="Read the pack from this commit instead of the working tree.")
 @at_option
 @common_options
 def resolve(

@@ -15,7 +15,7 @@ def check_required_change(rules: Sequence[Rule], subject: Subject) -> Mapping[st
         # Deleting the changelog is no way to update it, but a test may go with the code that it tested.
         edits = (subject.change.edits[path] for path in companions)
         written = any(new and not (old and old.oid == new.oid) for old, new in edits)
-        triggers = subject.policy.without_examples(subject.changed(rule.scope))
+        triggers = subject.without_examples(subject.changed(rule.scope))
         unmet = [] if written else [path for path in triggers if not companions or subject.change.edits[path].new]
         message = f"changed, but nothing that matches {rule.pattern} did"
         outcomes[rule.id] = Outcome(tuple(Finding(path, None, message) for path in unmet))

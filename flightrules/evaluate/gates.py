@@ -104,7 +104,7 @@ def _attribute(gate: Gate, rules: Sequence[Rule], subject: Subject, run: GateRun
     for finding in run.findings:
         by_path[finding.path].append(finding)
     scoped = {path: [rule for rule in rules if rule.scope.matches(path)] for path in by_path}
-    paths = subject.policy.without_examples([path for path in by_path if scoped[path]])
+    paths = subject.without_examples([path for path in by_path if scoped[path]])
     for blob in read_files(run.tree, paths, MAX_SEARCHED_BYTES):
         by_path[blob.path] = with_lines(by_path[blob.path], blob.data)
     attributed = defaultdict(list)

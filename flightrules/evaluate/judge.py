@@ -38,7 +38,7 @@ def check_by_judge(rules: Sequence[Rule], subject: Subject) -> Mapping[str, Outc
     outcomes = dict.fromkeys((rule.id for rule in rules), Outcome())
     by_files = defaultdict(list)
     for rule in rules:
-        by_files[tuple(subject.policy.without_examples(subject.changed(rule.scope)))].append(rule)
+        by_files[tuple(subject.without_examples(subject.changed(rule.scope)))].append(rule)
     questions: list[_Question] = []
     for paths, group in by_files.items():
         changes = sorted(file_changes(subject, paths, _CONTEXT_LINES), key=lambda change: change.path)

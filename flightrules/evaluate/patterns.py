@@ -7,9 +7,9 @@ from typing import NamedTuple
 from flightrules.evaluate.content import MAX_SEARCHED_BYTES, Unsearchable, searchable
 from flightrules.evaluate.novelty import sift
 from flightrules.evaluate.outcome import MAX_FINDINGS, TOO_MANY, Finding, Outcome, describe_line
-from flightrules.evaluate.runner import Runner
 from flightrules.evaluate.search import LineSearch, PatternSet, RememberingLineSearch
 from flightrules.evaluate.subject import Subject
+from flightrules.model.exports import without_exported_rules
 from flightrules.model.reach import Paths
 from flightrules.model.records import Rule
 from flightrules.model.scope import Scope
@@ -42,13 +42,15 @@ class _Searcher:
         required = {rule.pattern or "" for group in self._requiring.values() for rule in group}
         self._required = PatternSet(sorted(required), by_line=False)
 
-    def examine(self, blob: Blob) -> _Examined:
+    def examine(self, blob: Blob, subject: Subject) -> _Examined:
         try:
             text = searchable(blob)
         except Unsearchable as cause:
             return _Examined(unsearchable=str(cause))
         if text is None:
             return _Examined(binary=True)
+        if blob.path.endswith((".md", ".mdc")):
+            text = without_exported_rules(text, lambda: subject.statements)
         findings: dict[str, Sequence[Finding]] = {}
 
         def in_scope(pattern: str) -> list[str]:
@@ -80,21 +82,23 @@ def _follow(tree: Tree, path: str, entry: Entry) -> Blob | None:
 class _Search:
     """The findings of pattern rules in some files of one side of a change."""
 
-    def __init__(self, searcher: _Searcher, runner: Runner, tree: Tree, entries: Mapping[str, Entry]) -> None:
+    def __init__(self, searcher: _Searcher, subject: Subject, tree: Tree, entries: Mapping[str, Entry]) -> None:
         self.findings: dict[str, list[Finding]] = defaultdict(list)
         self.binary: list[str] = []
         self.unsearchable: dict[str, str] = {}
-        unread = {}
+        runner, unread = subject.runner, {}
         for path, entry in entries.items():
             if entry.mode == SYMLINK:
                 target = _follow(tree, path, entry)
-                self._add(path, searcher.examine(target._replace(path=path)) if target else _Examined(binary=True))
+                self._add(
+                    path, searcher.examine(target._replace(path=path), subject) if target else _Examined(binary=True)
+                )
             elif known := runner.recall((searcher, path, entry.oid)):
                 self._add(path, known)
             else:
                 unread[path] = entry
         for blob in tree.read(unread, MAX_SEARCHED_BYTES):
-            examined = runner.remember((searcher, blob.path, blob.oid), searcher.examine(blob))
+            examined = runner.remember((searcher, blob.path, blob.oid), searcher.examine(blob, subject))
             if examined is not _CLEAN:
                 self._add(blob.path, examined)
 
@@ -111,12 +115,12 @@ def check_patterns(rules: Sequence[Rule], subject: Subject) -> Mapping[str, Outc
     runner, change = subject.runner, subject.change
     searcher = runner.recall(tuple(rules)) or _Searcher(rules, runner.remembers)
     runner.remember(tuple(rules), searcher)
-    now = _Search(searcher, runner, change.after, subject.entries_after(subject.examined(r.scope for r in rules)))
+    now = _Search(searcher, subject, change.after, subject.entries_after(subject.examined(r.scope for r in rules)))
     earlier: Mapping[str, Sequence[Finding]] = {}
     if now.findings and subject.audited is None:
         paths = {finding.path for findings in now.findings.values() for finding in findings}
-        origins = subject.policy.without_examples(sorted(filter(None, map(subject.origin, paths))))
-        earlier = _Search(searcher, runner, change.before, subject.entries_before(origins)).findings
+        origins = subject.without_examples(sorted(filter(None, map(subject.origin, paths))))
+        earlier = _Search(searcher, subject, change.before, subject.entries_before(origins)).findings
     outcomes = dict.fromkeys((rule.id for rule in rules), Outcome()) | sift(subject, now.findings, earlier)
     for name in (name for name, findings in now.findings.items() if len(findings) > MAX_FINDINGS):
         outcomes[name] = Outcome(error=TOO_MANY)

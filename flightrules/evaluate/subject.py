@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 from flightrules.evaluate.content import MAX_SEARCHED_BYTES
 from flightrules.evaluate.outcome import Identity, Outcome
 from flightrules.evaluate.renames import find_renames
+from flightrules.model.exports import essence
 from flightrules.model.reach import Paths
 from flightrules.model.records import Pack, Rule
 from flightrules.model.scope import Scope
-from flightrules.model.tree import SUBMODULE, Blob, Change, Entry, Tree
+from flightrules.model.tree import SUBMODULE, Blob, Change, Entry, Tree, is_within
 from flightrules.pack.ownership import PolicyFiles, policy_files
 
 if TYPE_CHECKING:
@@ -41,6 +42,8 @@ class Subject:
     """For each rule, the findings whose waiver has expired, and how many like each were there before it."""
     waived: Mapping[str, Mapping[Identity, int]] = field(default_factory=dict)
     """The same for every waiver, expired or not."""
+    landed: Pack | None = None
+    """The change's own pack. It judges nothing, but its rules may quote what they forbid."""
     policy_only: bool = False
     whole_tree_gates: Collection[str] = ()
     """Gates whose answer depends on the tree alone, so that one commit's run serves as the next one's "before"."""
@@ -50,6 +53,31 @@ class Subject:
     @cached_property
     def policy(self) -> PolicyFiles:
         return policy_files(self.pack)
+
+    def without_examples(self, paths: Iterable[str]) -> list[str]:
+        """Leave out the places where rules keep their own bad examples."""
+        kept = self.policy.without_examples(paths)
+        return [path for path in kept if path not in self._arriving_examples] if self._arriving_examples else kept
+
+    @cached_property
+    def _arriving_examples(self) -> set[str]:
+        """A shared pack that the change adds, and a moved pack's examples. Not whatever it calls a corpus."""
+        if self.landed is None or self.landed is self.pack:
+            return set()
+        edits, theirs = self.change.edits, policy_files(self.landed)
+        rules = {source.path for source in self.landed.sources.values()}
+        moved = {entry.oid for entry in self.change.olds(edits.keys() - self.policy.without_examples(edits)).values()}
+        return {
+            path
+            for path, entry in self.change.news(edits.keys() - theirs.without_examples(edits)).items()
+            if path in rules or entry.oid in moved or is_within(path, self.pack.path("vendor"))
+        }
+
+    @cached_property
+    def statements(self) -> frozenset[bytes]:
+        """Those of both packs, as `without_exported_rules` compares them."""
+        packs = [self.pack, *filter(None, [self.landed])]
+        return frozenset(essence(rule.statement.encode()) for pack in packs for rule in pack.rules.values())
 
     @cached_property
     def files(self) -> Mapping[str, Entry]:
@@ -64,7 +92,7 @@ class Subject:
 
     def examined(self, scopes: Iterable[Scope]) -> list[str]:
         """The files to examine that fall in any of the scopes."""
-        return self.policy.without_examples(self._index.select(scopes))
+        return self.without_examples(self._index.select(scopes))
 
     @cached_property
     def _changed(self) -> Paths:

@@ -10,9 +10,10 @@ from flightrules.evaluate.runner import Progress
 from flightrules.insight.replay import Example, Replay, Replayed, on_every_core, with_gates
 from flightrules.model.problem import FlightRulesError, Json, Problem, envelope
 from flightrules.model.records import Pack, Rule
-from flightrules.model.text import count, nearest
+from flightrules.model.text import count
 from flightrules.model.tree import MemoryTree
 from flightrules.ops.workspace import StrPath, Workspace
+from flightrules.pack.consistency import unknown_id
 from flightrules.repo.base import Base, unshallow_command
 from flightrules.repo.history import history
 
@@ -86,10 +87,7 @@ def backtest(
 def _chosen(pack: Pack, names: Sequence[str]) -> list[Rule]:
     for name in names:
         if name not in pack.sources:
-            close = nearest(name, pack.sources)
-            raise FlightRulesError(
-                Problem("unknown-rule", f"the pack has no RFC or rule {name}", fix=close and f"did you mean {close}?")
-            )
+            raise unknown_id(name, pack.sources, "the pack has no RFC or rule")
         if (pack.status(pack.rules[name]) if name in pack.rules else pack.rfcs[name].status) == "retired":
             raise FlightRulesError(Problem("usage", f"{name} is retired, so there is nothing to replay"))
     live = (rule for rule in pack.rules.values() if pack.status(rule) != "retired")

@@ -36,9 +36,13 @@ def check(
     preview: bool = False,
     task_class: str | None = None,
     at: str | None = None,
+    outputs: Sequence[StrPath] = (),
     progress: Progress | None = None,
 ) -> CheckResult:
-    """Judge the working tree, or the index, by the base's policy. The checkout and the index are left as they are."""
+    """Judge the working tree, or the index, by the base's policy. The checkout and the index are left as they are.
+
+    `outputs` are the files that the caller will write reports to.
+    """
     workspace, now = Workspace(repo, pack), moment(at)
     named = None if plan is None else Plan.read(plan)
     base = workspace.base(against)
@@ -70,6 +74,8 @@ def check(
     with Runner(workspace.repository, progress) as runner:
         judge = _readable(governing, linted.old)
         hearing = Hearing(comparison, judge, runner, now, workspace.name_of(plan) if plan else None, merge, all_files)
+        landed = linted.landed.pack if linted.landed and linted.landed.valid else None
+        hearing = replace(hearing, landed=landed, outputs={workspace.name_of(file) or "" for file in outputs})
         try:
             return _hear(hearing, result, linted, governing, named, [task_class] if task_class else [], preview)
         except Refused as refusal:
@@ -112,8 +118,7 @@ def _hear(
     task_classes: list[str],
     preview: bool,
 ) -> CheckResult:
-    landed = linted.landed.pack if linted.landed and linted.landed.valid else None
-    broken = governing is not None and not governing.valid
+    landed, broken = hearing.landed, governing is not None and not governing.valid
     policy_only = _is_policy_only(
         hearing.change, linted.policy, landed, lost=bool(governing and not governing.complete)
     )

@@ -15,11 +15,11 @@ from flightrules.evaluate.runner import Progress, Runner
 from flightrules.model import clock
 from flightrules.model.problem import FlightRulesError, Json, Problem, Refused, envelope
 from flightrules.model.records import Pack, Rule
-from flightrules.model.text import nearest
 from flightrules.ops.comparison import Comparison
 from flightrules.ops.hearing import Hearing
 from flightrules.ops.signing import Signer
 from flightrules.ops.workspace import Governing, StrPath, Workspace, moment, no_pack
+from flightrules.pack.consistency import unknown_id
 
 _USUAL_WAIVER_DAYS = 30
 
@@ -90,9 +90,7 @@ def _governing(workspace: Workspace, against: str | None) -> Governing:
 
 def _decidable(kind: str, pack: Pack, name: str) -> Rule:
     if (rule := pack.rules.get(name)) is None:
-        close = nearest(name, pack.rules)
-        fix = f"did you mean {close}?" if close else "list the rules with `flightrules standards manifest`"
-        raise FlightRulesError(Problem("unknown-rule", f"the base has no rule {name}", id=name, fix=fix))
+        raise unknown_id(name, pack.rules, "the base has no rule")
     if kind == "waiver" and not rule.waivable:
         fix = "mend the change, or first land a revision of the rule with `waivable: true`"
         raise Refused(Problem("not-waivable", f"{name} is not waivable", id=name, fix=fix))

@@ -31,6 +31,10 @@ class Hearing:
     """The repository's name for a plan that the user named."""
     merge: bool = False
     audit: bool = False
+    landed: Pack | None = None
+    """The change's own pack."""
+    outputs: Collection[str] = ()
+    """Files that this run writes. A copy that an earlier run left, and git does not track, is no part of the change."""
 
     @cached_property
     def whole_change(self) -> Change:
@@ -45,6 +49,8 @@ class Hearing:
         return change
 
     def is_judged(self, path: str) -> bool:
+        if path in self.outputs and (left := self.comparison.local.unstaged.get(path)) and not left.old:
+            return False
         return path != self.plan and not self.pack.is_paperwork(path)
 
     @cached_property
@@ -101,6 +107,7 @@ class Hearing:
             on_disk=not merged and not (comparison.staged and unstaged),
             in_index=all(edit.old for edit in unstaged),
             audited=self._everything() if self.audit else None,
+            landed=self.landed,
             lapsed=waived_findings(decisions, self.at),
             waived=waived_findings(decisions),
         )

@@ -161,7 +161,8 @@ def _explained(changes: list[Difference], old: Pack, new: Pack, unread: set[str]
     """Leave out what only seems removed because its file does not load."""
     for change in changes:
         path = old.sources[change.id].path if change.kind in ("rfc", "rule") and change.id in old.sources else None
-        if change.action != "removed" or (path or new.path("pack.toml")) not in unread:
+        unloaded = new.is_shared(change.id) and change.id.partition(".")[0] not in new.shared
+        if change.action != "removed" or not (unloaded or (path or new.path("pack.toml")) in unread):
             yield change
 
 

@@ -111,7 +111,7 @@ def describe_pack(repo: StrPath | None = None, *, pack: StrPath | None = None) -
     found = loaded.pack
     files: set[str] = set()
     if workspace.optional_repository and found.gates and not is_outside(found.dir):
-        files = {*workspace.repository.tracked(), *workspace.disk.entries(found.path("checks"))}
+        files = set(workspace.repository.unignored())
     own = {name: list(OwnFiles(found, gate).in_checkout(workspace.disk, files)) for name, gate in found.gates.items()}
     return PackDescription(loaded.problems, found, own)
 

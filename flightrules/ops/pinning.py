@@ -81,7 +81,9 @@ def authenticate(workspace: Workspace, plan: Plan, pin: Json, base: Base) -> Pac
 
 
 def unpinned(plan: Plan) -> Problem:
-    return Problem("pin-missing", "the plan has not been approved", plan.name, fix="run `flightrules plan approve`")
+    return Problem(
+        "pin-missing", "the plan has not been approved", plan.name, fix="run `flightrules plan approve PLAN`"
+    )
 
 
 def governing_for(workspace: Workspace, against: str | None, pin: Json | None) -> Governing | None:

@@ -55,7 +55,7 @@ class Plan:
             raise Refused(self.tampered(str(error))) from None
 
     def tampered(self, cause: str, details: Sequence[str] = ()) -> Problem:
-        fix = "restore the plan, or approve it again with `flightrules plan approve --reapprove`"
+        fix = "restore the plan, or approve it again with `flightrules plan approve PLAN --reapprove`"
         return Problem(
             "pin-tampered", f"the pin cannot be trusted: {cause}", self.name, fix=fix, details=tuple(details)
         )

@@ -1,9 +1,9 @@
 """What must hold between the files of a pack, and between the fields of a rule."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from flightrules.model.problem import Problem
+from flightrules.model.problem import FlightRulesError, Problem
 from flightrules.model.records import PATTERN_CHECKERS, Pack, Rule
 from flightrules.model.scope import normalise_entries
 from flightrules.model.text import nearest
@@ -75,3 +75,10 @@ def _pattern_fault(pattern: str, is_glob: bool) -> str | None:
         cause = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error.args[0]
         return f"{cause} (patterns are RE2, which has no lookaround and no backreferences)"
     return None
+
+
+def unknown_id(name: str, known: Iterable[str], lacking: str) -> FlightRulesError:
+    """`lacking` is the start of the message, as in "the base has no rule"."""
+    close = nearest(name, known)
+    fix = f"did you mean {close}?" if close else "list the IDs with `flightrules standards manifest`"
+    return FlightRulesError(Problem("unknown-rule", f"{lacking} {name}", id=name, fix=fix))

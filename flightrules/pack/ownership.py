@@ -36,21 +36,32 @@ class OwnFiles:
         run = files_run(command, with_recipes=not gate.trusted_paths)
         self.scripts = {path for path in run if path != "." and not is_outside(path)}
         self._folders = {join(pack.home(gate), "" if pack.is_shared(gate.name) else "checks")}
+        # All of a shared pack may serve its gates, but for what it only declares.
+        home = pack.declaring(gate.name)[0]
+        declared = [home.root, "pack.toml", "ledger.json", "scenarios", *(p.text_file for p in home.prompts.values())]
+        self._except = [home.path(name) for name in declared if name and home is not pack]
         self._folders |= {path.rpartition("/")[0] for path in self.scripts if path.endswith("/__main__.py")}
         # A linter reads a configuration file wherever it lies, so a bare name counts at any depth.
         anywhere = ["**/" + entry for entry in gate.trusted_paths if "/" not in entry and entry[0] != "!"]
         self.trusted = Scope((*gate.trusted_paths, *anywhere)) if gate.trusted_paths else None
 
     def __contains__(self, path: str) -> bool:
-        named = path in self.scripts or any(is_within(path, folder) for folder in self._folders)
+        named = path in self.scripts or (any(is_within(path, f) for f in self._folders) and not self._declares(path))
         return named or bool(self.trusted and self.trusted.matches(path))
+
+    def _declares(self, path: str) -> bool:
+        return any(is_within(path, place) for place in self._except)
 
     def among(self, paths: Iterable[str]) -> list[str]:
         listed = set(paths)
         scripts = self.scripts & listed
         # Where a folder has taken a script's place, its files have to go for the script to come back.
         below = tuple(f"{folder}/" for folder in (*self._folders, *scripts))
-        found = {*scripts, *(self._folders & listed), *(path for path in listed if path.startswith(below))}
+        found = {
+            *scripts,
+            *(self._folders & listed),
+            *(path for path in listed if path.startswith(below) and not self._declares(path)),
+        }
         return sorted(found.union(Paths(listed).select([self.trusted]) if self.trusted else ()))
 
     def within(self, tree: Tree) -> dict[str, Entry]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
 from flightrules.model.problem import Json
-from flightrules.model.records import Pack, Rule
+from flightrules.model.records import Exclusion, Pack, Rule
 from flightrules.pack import fields
 from flightrules.pack.fields import STRICTNESS, Field
 from flightrules.pack.ownership import PolicyFiles
@@ -39,6 +39,8 @@ class Difference(NamedTuple):
 
 
 def show(value: object) -> str:
+    if isinstance(value, Exclusion):
+        return f"{', '.join(value.paths)} ({value.reason})"
     if isinstance(value, tuple):
         return f"[{', '.join(map(show, value))}]"
     return "(none)" if value is None else str(value).lower() if isinstance(value, bool) else str(value)

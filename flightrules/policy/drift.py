@@ -10,7 +10,7 @@ from flightrules.policy.pin import changed_keys, gate_json, is_from_kranz, rule_
 from flightrules.policy.resolve import Query, applicable
 
 _NOT_POLICY = ("domains", "rfc")
-REAPPROVE = "review the differences, and approve the plan again with `flightrules plan approve --reapprove`"
+REAPPROVE = "review the differences, and approve the plan again with `flightrules plan approve PLAN --reapprove`"
 
 
 def drift(

@@ -48,7 +48,7 @@ def needs_hold(old: Pack, new: Pack, rule: Rule) -> bool:
 def _unheld(old: Pack, new: Pack, rule: Rule) -> Iterator[Problem]:
     if needs_hold(old, new, rule):
         message = f"the shared rule {rule.id} is enforced, but was not in force at the base"
-        fix = f'list "{rule.id}" in `held`, and lift that later with `flightrules standards promote`'
+        fix = f'land it with "{rule.id}" in `held` first, and lift the hold in a later change'
         yield Problem("enforced-too-soon", message, new.path("pack.toml"), field="held", id=rule.id, fix=fix)
 
 

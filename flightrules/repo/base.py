@@ -35,7 +35,9 @@ def find_base(repository: Repository, against: str | None, environ: Mapping[str,
         return base
     if names == list(_USUAL):
         message = f"there is no base to compare with: none of {', '.join(_USUAL)} is a commit"
-        raise FlightRulesError(Problem("no-base", message, fix="name one with --against REF, or make a first commit"))
+        raise FlightRulesError(
+            Problem("no-base", message, fix="name your default branch with --against REF; it needs at least one commit")
+        )
     branch = names[0].removeprefix("origin/")
     fix = f"check the name, or fetch it: git fetch origin {branch}:refs/remotes/origin/{branch}"
     if repository.is_shallow:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib.resources import files
+from itertools import chain
 
 import jinja2
 
@@ -66,7 +67,12 @@ def build_site(
         "waivers": evidence.waivers(workspace, loaded, against, now),
         "history": evidence.histories(workspace, loaded),
     }
-    folder.write(_pages(workspace, loaded, now, facts))
+    pages = _pages(workspace, loaded, now, facts)
+    # Its pages quote every bad example, so in a checkout they must not become part of the next change unasked.
+    in_checkout = inside and workspace.optional_repository and not os.path.exists(os.path.join(out, ".git"))
+    if in_checkout and not workspace.repository.tracked(inside or "") and folder.may_write(".gitignore"):
+        pages = chain([(".gitignore", b"*\n")], pages)
+    folder.write(pages)
     problems = measured.problems if measured else ()
     return Site(os.path.join(out, "index.html"), len(loaded.sources) + 2, loaded.digest, problems)
 
@@ -83,12 +89,16 @@ class _Folder:
         listed = read_bytes(self._manifest, MAX_TOTAL_BYTES).decode(errors="replace").split() if is_ours else []
         self._ours = {name for name in listed if not name.startswith("/") and ".." not in name.split("/")}
 
+    def may_write(self, name: str) -> bool:
+        file = os.path.join(self._path, name)
+        return not os.path.islink(file) and (name in self._ours or not os.path.lexists(file))
+
     def write(self, pages: Iterator[tuple[str, bytes]]) -> None:
         written: set[str] = set()
         try:
             for name, data in pages:
                 file = os.path.join(self._path, name)
-                if os.path.islink(file) or (name not in self._ours and name not in written and os.path.lexists(file)):
+                if name not in written and not self.may_write(name):
                     raise Refused(Problem("already-exists", "this is not ours to replace", file, fix="move it away"))
                 written.add(name)
                 write_atomically(file, data)
