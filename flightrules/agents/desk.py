@@ -7,11 +7,11 @@ from functools import cached_property
 
 from flightrules.model.problem import Json
 from flightrules.model.reach import ScopeIndex
-from flightrules.model.records import Pack, Rule
+from flightrules.model.records import IN_FORCE, Pack, Rule
 from flightrules.model.tree import Tree
 from flightrules.ops.check import check
 from flightrules.ops.packs import bodies, repository_paths, resolve
-from flightrules.ops.workspace import StrPath, Workspace, moment, no_pack
+from flightrules.ops.workspace import StrPath, Workspace, moment
 from flightrules.pack.consistency import unknown_id
 from flightrules.pack.loader import Loader
 from flightrules.policy.pin import rule_json
@@ -34,7 +34,7 @@ class _Shelf:
         return {
             name: " ".join([name, rule.statement, self.pack.rfcs[rule.rfc].title, *rule.domains]).casefold()
             for name, rule in self.pack.rules.items()
-            if self.pack.status(rule) in ("approved", "enforced")
+            if self.pack.status(rule) in IN_FORCE
         }
 
 
@@ -52,8 +52,7 @@ class Desk:
                 self._shelf and self._shelf.commit and self._shelf.commit == self._workspace.base(self._against).commit
             ):
                 workspace = Workspace(self._repo, self._pack, self._loader)
-                if (governing := workspace.governing(self._against)) is None:
-                    raise no_pack("the base has")
+                governing = workspace.require_governing(self._against)
                 commit = governing.base.commit if governing.base else None
                 self._shelf = _Shelf(commit, governing.pack, governing.tree or workspace.disk)
             return self._shelf

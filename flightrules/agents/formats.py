@@ -9,7 +9,7 @@ from typing import NamedTuple
 from flightrules.model.exports import BLOCK_END, BLOCK_START, FILE_MARK
 from flightrules.model.glob import Glob
 from flightrules.model.problem import Problem, Refused
-from flightrules.model.records import Pack, Rule
+from flightrules.model.records import IN_FORCE, Pack, Rule
 from flightrules.model.scope import Scope
 from flightrules.model.text import content_hash
 from flightrules.policy.resolve import ALWAYS_CLASS, normal_class
@@ -84,7 +84,7 @@ def groups(pack: Pack) -> dict[Group, list[Rule]]:
     """The approved and enforced rules. The clock has no say, so an export does not go stale by itself."""
     found = defaultdict(list)
     for rule in pack.rules.values():
-        if pack.status(rule) in ("approved", "enforced"):
+        if pack.status(rule) in IN_FORCE:
             always = ALWAYS_CLASS in map(normal_class, rule.task_classes)
             found[Group(rule.rfc, rule.scope, () if always else rule.task_classes)].append(rule)
     return dict(sorted(found.items()))

@@ -12,11 +12,10 @@ from flightrules.model.problem import FlightRulesError, Json, Problem, Refused, 
 from flightrules.model.records import Pack
 from flightrules.model.tree import MemoryTree, overlay
 from flightrules.ops.repair import as_last_readable
-from flightrules.ops.workspace import StrPath, Workspace
+from flightrules.ops.workspace import StrPath, Workspace, require_inside
 from flightrules.pack.consistency import unknown_id
 from flightrules.pack.corpus import MAX_FILE_BYTES
 from flightrules.pack.frontmatter import decode
-from flightrules.pack.locate import is_outside
 from flightrules.policy.diff import Difference, diff
 from flightrules.policy.lifecycle import refusals
 from flightrules.repo.base import Base
@@ -51,9 +50,7 @@ class Editor:
         self.workspace, self._against = Workspace(repo, pack), against
         self.loaded = self.workspace.require_working()
         self.pack = self.loaded.pack if may_be_broken and self.loaded.complete else self.loaded.require()
-        if is_outside(self.pack.dir):
-            fix = "run this in the repository that holds the pack"
-            raise FlightRulesError(Problem("usage", f"the pack at {self.pack.dir} is outside this repository", fix=fix))
+        require_inside(self.pack)
         self.files: dict[str, bytes | None] = {}
         """The pending edits. None removes a file."""
 
@@ -151,3 +148,8 @@ def write_all(workspace: Workspace, files: Mapping[str, bytes], new: set[str]) -
         for file, earlier in undo:
             os.unlink(file) if earlier is None else write_atomically(file, earlier)
         raise
+
+
+def default_owner(workspace: Workspace) -> str:
+    repository = workspace.optional_repository
+    return (repository and repository.config("user.name")) or "maintainers"

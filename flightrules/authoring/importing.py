@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from flightrules.authoring.edits import Editor
+from flightrules.authoring.edits import Editor, default_owner
 from flightrules.authoring.extract import Statement, extract
-from flightrules.authoring.lifecycle import corpus_root, default_owner
+from flightrules.authoring.lifecycle import corpus_root
 from flightrules.authoring.render import Numbering, render, slug, unused
 from flightrules.authoring.sources import Reach, SourceFile, find_sources, one_value, reach, split_source
 from flightrules.authoring.starter import USUAL_STAGES
@@ -207,7 +207,7 @@ def _merge(first: _Draft, repeat: _Draft) -> None:
 
 
 def _stage(editor: Editor, root: str, drafts: Sequence[_Draft], marks: dict[str, str], result: Imported) -> None:
-    pack, owner = editor.pack, default_owner(editor)
+    pack, owner = editor.pack, default_owner(editor.workspace)
     numbering = Numbering({*pack.sources, *editor.base.sources})
     folders = {name.lower() for name in os.listdir(editor.workspace.on_disk(root))}
     by_source = defaultdict(list)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import tomlkit
 
 from flightrules.authoring import presets, starter, workflows
-from flightrules.authoring.edits import write_all
+from flightrules.authoring.edits import default_owner, write_all
 from flightrules.authoring.render import render, slug
 from flightrules.authoring.sources import is_agent_file
 from flightrules.evaluate.engine import evaluate
@@ -48,7 +48,7 @@ class Started:
         rules = [
             {
                 "id": name,
-                "findings": [found.to_json() for found in dict.fromkeys(outcome.findings)],
+                "findings": [found.to_json() for found in outcome.distinct],
                 "error": outcome.error,
             }
             for name, outcome in self.today.items()
@@ -132,7 +132,7 @@ def _pack_files(workspace: Workspace, linters: list[tuple[presets.Preset, bool]]
         statement = f"New code must pass {preset.name}, as the project configures it."
         rule = starter.rule(len(rules) + 1, statement, f"gate:{preset.name}", None, preset.when_paths)
         rules.append((rule._replace(status="trial"), starter.LINTER_BODY))
-    owner = printable(workspace.repository.config("user.name") or "maintainers")
+    owner = printable(default_owner(workspace))
     folder = f"{_FOLDER}/rfcs/hygiene"
     files = {
         f"{_FOLDER}/pack.toml": contract.encode(),

@@ -8,7 +8,7 @@ from typing import Any
 
 import tomlkit
 
-from flightrules.authoring.edits import Authored, Editor
+from flightrules.authoring.edits import Authored, Editor, default_owner
 from flightrules.authoring.render import Numbering, render, slug, unused
 from flightrules.authoring.starter import USUAL_STAGES
 from flightrules.evaluate.runner import Progress
@@ -33,11 +33,6 @@ def corpus_root(pack: Pack) -> str:
             "the pack has no [standards] section", 'add one to pack.toml, with `root = "rfcs"` and `schema = 4`'
         )
     return pack.path(pack.root)
-
-
-def default_owner(editor: Editor) -> str:
-    repository = editor.workspace.optional_repository
-    return (repository and repository.config("user.name")) or "maintainers"
 
 
 def new(
@@ -79,7 +74,10 @@ def new(
     numbering = Numbering(taken)
     if title:
         parent = Rfc(
-            (None if statement else name) or numbering.next("RFC"), title, owner or default_owner(editor), "draft"
+            (None if statement else name) or numbering.next("RFC"),
+            title,
+            owner or default_owner(editor.workspace),
+            "draft",
         )
         root = corpus_root(editor.pack)
         folder = f"{root}/{unused(slug(title), {n.lower() for n in os.listdir(editor.workspace.on_disk(root))})}"

@@ -39,7 +39,7 @@ def init(repo: str | None, as_json: bool) -> int:
         yield from map(line, result.notes)
         yield from ("", line(("what the rules find here today", "bold"), " (old findings never block a change):"))
         for name, outcome in result.today.items():
-            findings = list(dict.fromkeys(outcome.findings))
+            findings = outcome.distinct
             state = (
                 ("not evaluated", "yellow")
                 if outcome.error

@@ -15,6 +15,8 @@ from flightrules.cli.common import (
 )
 from flightrules.model.records import STAGES
 
+_ref_option = click.option("--ref", metavar="REF", help="Read the pack from this commit instead of the working tree.")
+
 
 @click.group(
     cls=LazyGroup,
@@ -73,7 +75,7 @@ def lint(folder: str | None, against: str | None, pack: str | None, repo: str | 
 
 @standards.command()
 @pack_argument
-@click.option("--ref", metavar="REF", help="Read the pack from this commit instead of the working tree.")
+@_ref_option
 @click.option("--canonical", is_flag=True, help="Print the exact bytes that the digest is the SHA-256 of.")
 @at_option
 @common_options
@@ -113,7 +115,7 @@ def manifest(
 @click.option("--stage", type=click.Choice(STAGES, case_sensitive=False), help="Only the rules of this stage.")
 @task_class_option
 @click.option("--why", is_flag=True, help="Say why each rule was selected, or was not.")
-@click.option("--ref", metavar="REF", help="Read the pack from this commit instead of the working tree.")
+@_ref_option
 @at_option
 @common_options
 def resolve(

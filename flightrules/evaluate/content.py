@@ -29,7 +29,7 @@ def searchable(blob: Blob) -> bytes | None:
             return None
         if _is_wide(data[:HEAD_BYTES]):
             raise Unsearchable(f"{blob.path} is UTF-16 or UTF-32; save it as UTF-8, or take it out of the scope")
-    if len(data) != blob.size:
+    if not blob.whole:
         raise Unsearchable(f"{blob.path} is over the limit of 16 MiB; take it out of the scope")
     data = unix_lines(data)
     # RE2's `.` does not match a byte that is not UTF-8, so a stray one could break up a match.

@@ -12,9 +12,10 @@ from flightrules.model.problem import Json
 from flightrules.model.records import Rule
 from flightrules.model.text import canonical_json, content_hash
 from flightrules.pack.fields import RULE_FIELDS
-from flightrules.repo.files import parse_json
+from flightrules.repo.files import parse_json, require_version
 
 VERSION = 1
+USUAL_WAIVER_DAYS = 30
 MAX_DECISION_BYTES = 8 * 2**20
 
 _COMMON = {"version": int, "kind": str, "created": str}
@@ -36,8 +37,7 @@ class Decision:
         document = parse_json(data)
         if not isinstance(document, dict):
             raise ValueError("it is not a JSON object")
-        if document.get("version") != VERSION:
-            raise ValueError(f"it has version {document.get('version')}, and this flightrules reads {VERSION}; upgrade")
+        require_version(document.get("version"), VERSION)
         if str(document.get("kind")) not in _REQUIRED:
             raise ValueError(f"its `kind` is not one of {', '.join(_REQUIRED)}")
         _check_types(document, _REQUIRED[document["kind"]], _OPTIONAL)

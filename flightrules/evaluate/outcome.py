@@ -63,7 +63,7 @@ def by_place(finding: Finding) -> tuple[str, int, str, str]:
 
 
 class Outcome(NamedTuple):
-    """With no findings, no failure and no error, the rule held."""
+    """What a checker made of one rule."""
 
     findings: tuple[Finding, ...] = ()
     """The new ones. A line that breaks the rule twice is here twice."""
@@ -86,3 +86,12 @@ class Outcome(NamedTuple):
     @property
     def violated(self) -> bool:
         return bool(self.findings or self.failure)
+
+    @property
+    def held(self) -> bool:
+        return not (self.violated or self.error)
+
+    @property
+    def distinct(self) -> list[Finding]:
+        """The new findings, each once."""
+        return list(dict.fromkeys(self.findings))

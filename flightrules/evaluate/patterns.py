@@ -14,7 +14,7 @@ from flightrules.model.reach import Paths
 from flightrules.model.records import Rule
 from flightrules.model.scope import Scope
 from flightrules.model.text import some
-from flightrules.model.tree import SUBMODULE, SYMLINK, Blob, Entry, Tree, link_target
+from flightrules.model.tree import SUBMODULE, SYMLINK, Blob, Entry, Tree, link_target, with_content
 
 
 class _Examined(NamedTuple):
@@ -72,7 +72,7 @@ def _follow(tree: Tree, path: str, entry: Entry) -> Blob | None:
     """The file of the same tree that a symlink leads to: a link can bring into a scope what lies outside it."""
     entries: Mapping[str, Entry] = {path: entry}
     for _ in range(_MOST_LINKS):
-        for blob in list(tree.read({p: e for p, e in entries.items() if e.mode != SUBMODULE}, MAX_SEARCHED_BYTES)):
+        for blob in list(tree.read(with_content(entries), MAX_SEARCHED_BYTES)):
             if entries[blob.path].mode != SYMLINK:
                 return blob
             entries = tree.find([target] if (target := link_target(blob)) else [])

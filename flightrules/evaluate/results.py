@@ -13,7 +13,7 @@ from flightrules.policy.diff import Difference
 from flightrules.repo.base import Base
 
 Disposition = Literal["passed", "failed", "advisory", "waived", "not-evaluated", "not-applicable"]
-RULE_CODES = ("rule-failed", "not-evaluated")
+_RULE_CODES = ("rule-failed", "not-evaluated")
 
 
 class RuleResult(NamedTuple):
@@ -32,7 +32,7 @@ class RuleResult(NamedTuple):
     @property
     def findings(self) -> list[Finding]:
         """The new ones, each once."""
-        return list(dict.fromkeys(self.outcome.findings))
+        return self.outcome.distinct
 
     @property
     def old_findings(self) -> int:
@@ -90,6 +90,11 @@ class CheckResult:
     @property
     def ok(self) -> bool:
         return not errors(self.problems)
+
+    @property
+    def floor_problems(self) -> list[Problem]:
+        """Those that do not stand for a blocking rule."""
+        return [problem for problem in self.problems if problem.code not in _RULE_CODES]
 
     @property
     def needs_only_a_person(self) -> bool:

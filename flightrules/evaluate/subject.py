@@ -12,7 +12,7 @@ from flightrules.model.exports import essence
 from flightrules.model.reach import Paths
 from flightrules.model.records import Pack, Rule
 from flightrules.model.scope import Scope
-from flightrules.model.tree import SUBMODULE, Blob, Change, Entry, Tree, is_within
+from flightrules.model.tree import SUBMODULE, Blob, Change, Entry, Tree, is_within, with_content
 from flightrules.pack.ownership import PolicyFiles, policy_files
 
 if TYPE_CHECKING:
@@ -123,11 +123,11 @@ class Subject:
 
     def entries_before(self, paths: Iterable[str]) -> dict[str, Entry]:
         """Of changed paths."""
-        return {path: entry for path, entry in self.change.olds(paths).items() if entry.mode != SUBMODULE}
+        return with_content(self.change.olds(paths))
 
     def read_after(self, paths: Iterable[str]) -> Iterator[Blob]:
         """Of changed paths."""
-        entries = {path: entry for path, entry in self.change.news(paths).items() if entry.mode != SUBMODULE}
+        entries = with_content(self.change.news(paths))
         return self.change.after.read(entries, MAX_SEARCHED_BYTES)
 
     def read_pairs(self, origins: Mapping[str, str | None]) -> Iterator[tuple[str, Blob | None, Blob | None]]:

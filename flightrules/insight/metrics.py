@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from flightrules.insight.records import Observation, Record, read_records
 from flightrules.model.problem import FlightRulesError, Json, Problem, envelope
+from flightrules.model.records import IN_FORCE
 from flightrules.ops.decide import list_decisions
 from flightrules.ops.workspace import StrPath, Workspace
 
@@ -195,7 +196,7 @@ def _add_repository(
         if workspace.optional_repository is None or (governing := workspace.governing(against)) is None:
             return
         for rule in governing.pack.rules.values():
-            if governing.pack.status(rule) in ("approved", "enforced"):
+            if governing.pack.status(rule) in IN_FORCE:
                 result.of(rule.id, rule.revision)
         for found in list_decisions(workspace.root, pack=pack, against=against, at=at):
             if found.decision and found.decision.rule:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from flightrules.evaluate.results import CheckResult
 from flightrules.model.problem import FlightRulesError, Json, Problem
 from flightrules.ops.workspace import StrPath, Workspace
+from flightrules.repo.files import require_version, unreadable
 
 VERSION = 1
 MAX_RECORD_BYTES = 16 * 2**20
@@ -116,13 +117,11 @@ def read_records(file: StrPath, problems: list[Problem]) -> Iterator[Record]:
                         Problem("bad-record", f"this line was skipped: {cause}", os.fspath(file), number).as_warning()
                     )
     except OSError as error:
-        message = f"this cannot be read: {error.strerror}"
-        raise FlightRulesError(Problem("unreadable", message, os.fspath(file), fix="check the path")) from None
+        raise unreadable(file, error) from None
 
 
 def _parse(document: Any) -> Record:
-    if document["version"] != VERSION:
-        raise ValueError(f"it has version {document['version']}, and this flightrules reads {VERSION}; upgrade")
+    require_version(document["version"], VERSION)
     rules = [Observation(**rule) for rule in document["rules"]]
     facts = {key: document[key] for key in ("run", "at", "sequence", "repository", "change", "audit", "ok")}
     record = Record(**facts, rules=rules, not_applicable=document["notApplicable"])

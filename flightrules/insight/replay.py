@@ -12,7 +12,7 @@ from flightrules.evaluate.outcome import Outcome
 from flightrules.evaluate.runner import Runner
 from flightrules.evaluate.subject import Subject
 from flightrules.model.reach import Paths
-from flightrules.model.records import Pack, Rule
+from flightrules.model.records import SEARCH_CHECKERS, Pack, Rule
 from flightrules.model.tree import Change, MemoryTree, Tree, overlay, read_files
 from flightrules.ops.workspace import Workspace, moment
 from flightrules.pack.corpus import MAX_FILE_BYTES
@@ -52,7 +52,7 @@ class Replay:
     def batch(self, commits: Sequence[Commit], runner: Runner) -> Iterator[Replayed]:
         cache, now = BlobCache(self.repository, commits, _READ_AHEAD_BYTES), moment(None)
         # Pattern rules all run on every commit, each within its scope, so that their patterns are compiled once.
-        searched = [rule for rule in self.pack.rules.values() if rule.checker in ("forbid-pattern", "require-pattern")]
+        searched = [rule for rule in self.pack.rules.values() if rule.checker in SEARCH_CHECKERS]
         for commit in commits:
             after = CachedCommitTree(self.repository.git, commit.id, cache)
             before = CachedCommitTree(self.repository.git, commit.parent, cache) if commit.parent else MemoryTree({})
@@ -62,7 +62,7 @@ class Replay:
             rules = [found.rule for found in applicable(self.pack, query)] if edits else []
             others = [rule for rule in rules if rule.gate or rule.checker == "require-change"]
             outcomes = evaluate([*searched, *others], self._subject(commit, change, others, runner)) if rules else {}
-            failing = {r.id: found for r in rules if (found := outcomes.get(r.id)) and (found.violated or found.error)}
+            failing = {r.id: found for r in rules if (found := outcomes.get(r.id)) and not found.held}
             blocked = {name: _example(commit, outcome) for name, outcome in failing.items()}
             yield Replayed([rule.id for rule in rules], blocked, [name for name in failing if failing[name].error])
 

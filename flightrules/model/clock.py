@@ -1,7 +1,7 @@
 """Instants, as text of one fixed width so that they compare as strings."""
 
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 _SHAPE = r"(\d{4}-\d\d-\d\d)(?:[Tt ](\d\d:\d\d(?::\d\d)?)(?:\.\d+)? ?([Zz]|[+-]\d\d:?\d\d)?)?"
 
@@ -26,3 +26,7 @@ def parse_instant(text: str) -> str:
         return instant(datetime.fromisoformat(f"{day}T{time or '00:00'}{(offset or 'Z').upper()}"))
     except (ValueError, OverflowError) as error:
         raise ValueError(f"`{text}` is not a real date and time ({error})") from None
+
+
+def days_after(start: str, days: int) -> str:
+    return instant(datetime.fromisoformat(start) + timedelta(days=days))

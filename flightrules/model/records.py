@@ -10,10 +10,12 @@ from flightrules.model.tree import join
 
 Status = Literal["draft", "approved", "enforced", "retired"]
 
+IN_FORCE = ("approved", "enforced")
 STAGES = ("planning", "implementation", "validation", "merge")
 ROLES = ("worker", "validator-scrutiny", "validator-functional")
 AGENT_TARGETS = ("agents-md", "claude", "copilot", "cursor")
-PATTERN_CHECKERS = ("forbid-pattern", "require-pattern", "require-change")
+SEARCH_CHECKERS = ("forbid-pattern", "require-pattern")
+PATTERN_CHECKERS = (*SEARCH_CHECKERS, "require-change")
 CHECKERS = (*PATTERN_CHECKERS, "agent-judgement", "manual-attestation", "none")
 
 
@@ -54,6 +56,11 @@ class Rule(NamedTuple):
     def mechanical(self) -> bool:
         """Whether a program, and not a model or a person, checks it."""
         return self.checker in PATTERN_CHECKERS or self.gate is not None
+
+    @property
+    def guidance(self) -> bool:
+        """Whether nothing checks it."""
+        return self.checker in (None, "none")
 
 
 class Gate(NamedTuple):

@@ -77,6 +77,11 @@ def link_target(link: Blob) -> str | None:
     return None if target.split("/")[0] in ("", ".", "..") else target
 
 
+def with_content(entries: Mapping[str, Entry]) -> dict[str, Entry]:
+    """All but submodules, which have nothing to read."""
+    return {path: entry for path, entry in entries.items() if entry.mode != SUBMODULE}
+
+
 def read_files(tree: Tree, paths: Collection[str], limit: int) -> Iterator[Blob]:
     """The content of those paths that are regular files."""
     return tree.read({path: entry for path, entry in tree.find(paths).items() if entry.mode in REGULAR}, limit)

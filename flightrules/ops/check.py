@@ -207,7 +207,7 @@ def _settle(hearing: Hearing, subject: Subject, selection: Selection, outcome: O
     rule, status = selection.rule, selection.status
     if outcome is None:
         return RuleResult(rule, status, "not-applicable", reason=selection.reason)
-    if not outcome.error and not outcome.violated:
+    if outcome.held:
         return RuleResult(rule, status, "passed", outcome=outcome)
     decisions, notes = hearing.decisions.cover(rule, outcome, subject)
     if decisions:

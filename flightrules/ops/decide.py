@@ -3,11 +3,10 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
 from typing import Literal
 
 from flightrules.evaluate.change_text import FileChange, file_changes
-from flightrules.evaluate.decision import Decision, binds_findings, bound_findings, rule_hash
+from flightrules.evaluate.decision import USUAL_WAIVER_DAYS, Decision, binds_findings, bound_findings, rule_hash
 from flightrules.evaluate.decisions import Decisions, Standing, bound_hunks, read_decisions
 from flightrules.evaluate.engine import evaluate
 from flightrules.evaluate.outcome import Outcome
@@ -18,10 +17,8 @@ from flightrules.model.records import Pack, Rule
 from flightrules.ops.comparison import Comparison
 from flightrules.ops.hearing import Hearing
 from flightrules.ops.signing import Signer
-from flightrules.ops.workspace import Governing, StrPath, Workspace, moment, no_pack
+from flightrules.ops.workspace import StrPath, Workspace, moment
 from flightrules.pack.consistency import unknown_id
-
-_USUAL_WAIVER_DAYS = 30
 
 
 @dataclass(frozen=True)
@@ -62,7 +59,7 @@ def decide(
     if not reason.strip():
         raise FlightRulesError(Problem("usage", "--reason is blank", fix="say why, for whoever reads this later"))
     workspace, now = Workspace(repo, pack), moment(at)
-    governing = _governing(workspace, against)
+    governing = workspace.require_governing(against)
     subject_rule = _decidable(kind, governing.pack, rule)
     expiry = _expiry(expires, now, governing.pack.settings.max_waiver_days if kind == "waiver" else None)
     signer = Signer(workspace, governing, key)
@@ -82,12 +79,6 @@ def decide(
     return replace(ruling, written=signed)
 
 
-def _governing(workspace: Workspace, against: str | None) -> Governing:
-    if (governing := workspace.governing(against)) is None:
-        raise no_pack("the base has")
-    return governing
-
-
 def _decidable(kind: str, pack: Pack, name: str) -> Rule:
     if (rule := pack.rules.get(name)) is None:
         raise unknown_id(name, pack.rules, "the base has no rule")
@@ -103,18 +94,17 @@ def _decidable(kind: str, pack: Pack, name: str) -> Rule:
 def _expiry(text: str | None, now: str, most_days: int | None) -> str | None:
     """`most_days` is None for an attestation, which need not expire."""
 
-    def after(days: int) -> str:
-        return clock.instant(datetime.fromisoformat(now) + timedelta(days=days))
-
     if text is None:
-        return after(min(_USUAL_WAIVER_DAYS, most_days)) if most_days else None
+        return clock.days_after(now, min(USUAL_WAIVER_DAYS, most_days)) if most_days else None
     try:
-        expiry = after(int(text[:-1])) if re.fullmatch(r"[0-9]{1,5}d", text) else clock.parse_instant(text)
+        expiry = (
+            clock.days_after(now, int(text[:-1])) if re.fullmatch(r"[0-9]{1,5}d", text) else clock.parse_instant(text)
+        )
     except (ValueError, OverflowError) as error:
         raise FlightRulesError(Problem("usage", f"--expires: {error}", fix="give a date, or days as in 30d")) from None
     if expiry <= now:
         raise Refused(Problem("bad-expiry", f"{expiry} has already passed", fix="give a later date"))
-    if most_days and expiry > after(most_days):
+    if most_days and expiry > clock.days_after(now, most_days):
         message = f"the base allows a waiver to last {most_days} days at most"
         raise Refused(Problem("bad-expiry", message, fix=f"pass --expires {most_days}d, or an earlier date"))
     return expiry
@@ -129,7 +119,7 @@ def _bind(hearing: Hearing, rule: Rule, content: Json) -> Ruling:
         raise nothing(selection.reason)
     subject = hearing.subject
     outcome = evaluate([rule], subject)[rule.id]
-    if not outcome.error and not outcome.violated:
+    if outcome.held:
         raise nothing("the change does not break it")
     if binds_findings(rule, outcome):
         return Ruling(Decision(content | {"findings": bound_findings(outcome)}), rule, outcome, ())
@@ -144,7 +134,7 @@ def list_decisions(
 ) -> list[Standing]:
     """Every decision in the working tree, and whether it counts under the base's rules and approvers."""
     workspace, now = Workspace(repo, pack), moment(at)
-    governing = _governing(workspace, against)
+    governing = workspace.require_governing(against)
     files = read_decisions(workspace.disk, governing.pack) if governing.tree else {}
     decisions = Decisions(governing.pack, governing.tree or workspace.disk, files, now)
     with Runner(workspace.repository) as runner:

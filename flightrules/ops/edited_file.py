@@ -7,7 +7,7 @@ from flightrules.evaluate.engine import CHECK_STAGES, evaluate
 from flightrules.evaluate.outcome import Finding
 from flightrules.evaluate.runner import Runner
 from flightrules.model.reach import Paths
-from flightrules.model.records import Pack, Rule
+from flightrules.model.records import SEARCH_CHECKERS, Pack, Rule
 from flightrules.ops.comparison import Comparison
 from flightrules.ops.hearing import Hearing
 from flightrules.policy.resolve import Query, Selection, applicable
@@ -21,7 +21,7 @@ class EditedFile(NamedTuple):
 def look_at(comparison: Comparison, pack: Pack, path: str, at: str) -> EditedFile:
     """No gate runs and no judge is asked, so this is fast and runs none of the change's code."""
     rules = applicable(pack, Query(Paths([path]), at, CHECK_STAGES))
-    searched = [found.rule for found in rules if found.rule.checker in ("forbid-pattern", "require-pattern")]
+    searched = [found.rule for found in rules if found.rule.checker in SEARCH_CHECKERS]
     if not searched or not comparison.has_merge_base:
         return EditedFile(rules, [])
     with Runner(comparison.workspace.repository) as runner:
@@ -30,6 +30,4 @@ def look_at(comparison: Comparison, pack: Pack, path: str, at: str) -> EditedFil
         outcomes = evaluate(searched, subject)
         broken = [rule for rule in searched if outcomes[rule.id].findings]
         standing = [rule for rule in broken if not hearing.decisions.cover(rule, outcomes[rule.id], subject)[0]]
-    return EditedFile(
-        rules, [(rule, found) for rule in standing for found in dict.fromkeys(outcomes[rule.id].findings)]
-    )
+    return EditedFile(rules, [(rule, found) for rule in standing for found in outcomes[rule.id].distinct])

@@ -7,7 +7,7 @@ from flightrules.model.problem import Json, Problem, envelope, errors, in_order
 from flightrules.model.reach import Paths
 from flightrules.model.records import Pack
 from flightrules.model.text import unix_lines
-from flightrules.model.tree import SUBMODULE, Change, Entry, Tree, lay
+from flightrules.model.tree import Change, Entry, Tree, lay, with_content
 from flightrules.ops.comparison import Comparison
 from flightrules.ops.repair import as_last_readable
 from flightrules.ops.workspace import StrPath, Workspace, broken_base, no_pack
@@ -184,7 +184,7 @@ def _file_differences(landing: Change, old: PolicyFiles, new: PolicyFiles) -> It
 def _contents(tree: Tree, entries: dict[str, Entry]) -> dict[str, bytes]:
     """Enough of each file to tell whether it changed in more than its line endings."""
     contents = {path: entry.oid.encode() for path, entry in entries.items()}
-    for blob in tree.read({path: entry for path, entry in entries.items() if entry.mode != SUBMODULE}, MAX_FILE_BYTES):
+    for blob in tree.read(with_content(entries), MAX_FILE_BYTES):
         if blob.whole:
             contents[blob.path] = unix_lines(blob.data)
     return contents

@@ -16,7 +16,7 @@ from flightrules.pack.loader import Loaded
 from flightrules.pack.locate import is_outside
 from flightrules.pack.ownership import OwnFiles
 from flightrules.policy.pin import gate_json, rule_json
-from flightrules.policy.resolve import Query, Selection, selections
+from flightrules.policy.resolve import Query, Selection, only_selected, selections
 from flightrules.repo.files import read_bytes
 
 
@@ -124,7 +124,7 @@ class Resolution:
 
     @property
     def selected(self) -> list[Selection]:
-        return [selection for selection in self.selections if selection.left_out_by is None]
+        return only_selected(self.selections)
 
     @property
     def problems(self) -> list[Problem]:

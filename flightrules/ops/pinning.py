@@ -15,7 +15,7 @@ from flightrules.ops.workspace import Governing, Workspace
 from flightrules.pack.loader import as_external
 from flightrules.pack.ownership import OwnFiles
 from flightrules.policy.pin import Inputs, build_pin, is_from_kranz, pin_differences
-from flightrules.policy.resolve import Query, Selection, selections
+from flightrules.policy.resolve import Query, Selection, only_selected, selections
 from flightrules.repo.base import Base, unshallow_command
 from flightrules.repo.trees import CommitTree
 
@@ -27,7 +27,7 @@ class Pinned(NamedTuple):
 
     @property
     def selected(self) -> list[Selection]:
-        return [selection for selection in self.selections if selection.left_out_by is None]
+        return only_selected(self.selections)
 
 
 def touch_set(entries: Sequence[str], base: CommitTree | None) -> TouchSet:
@@ -49,8 +49,7 @@ def make_pin(governing: Governing, inputs: Inputs, at: str) -> Pinned:
     pack, tree = governing.pack, governing.tree
     found = list(selections(pack, plan_query(inputs, tree, at)))
     digests = {name: OwnFiles(pack, gate).digest(tree) for name, gate in pack.gates.items()} if tree else {}
-    selected = [selection for selection in found if selection.left_out_by is None]
-    return Pinned(build_pin(pack, inputs, selected, digests, tree.commit if tree else None, at), found)
+    return Pinned(build_pin(pack, inputs, only_selected(found), digests, tree.commit if tree else None, at), found)
 
 
 def authenticate(workspace: Workspace, plan: Plan, pin: Json, base: Base) -> Pack | None:

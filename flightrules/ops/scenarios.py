@@ -5,12 +5,11 @@ from contextlib import suppress
 from dataclasses import replace
 
 from flightrules.evaluate.runner import Progress, Runner
-from flightrules.model.problem import FlightRulesError, Problem, Refused, in_order
+from flightrules.model.problem import Problem, Refused, in_order
 from flightrules.model.records import Pack
 from flightrules.model.tree import Tree
 from flightrules.ops.comparison import Comparison
-from flightrules.ops.workspace import StrPath, Workspace, moment
-from flightrules.pack.locate import is_outside
+from flightrules.ops.workspace import StrPath, Workspace, moment, require_inside
 from flightrules.repo.files import write_atomically
 from flightrules.scenarios import ledger
 from flightrules.scenarios.collect import collect, testable
@@ -49,9 +48,7 @@ def play_working(
     workspace: Workspace, pack: Pack, progress: Progress | None = None, only: Collection[str] | None = None
 ) -> tuple[list[Played], list[Problem]]:
     """Play the scenarios on disk, of every rule or `only` of some."""
-    if is_outside(pack.dir):
-        fix = "run this in the repository that holds the pack"
-        raise FlightRulesError(Problem("usage", f"the pack at {pack.dir} is outside this repository", fix=fix))
+    require_inside(pack)
     scenarios, problems = collect(pack, workspace.disk)
     scenarios = [scenario for scenario in scenarios if only is None or scenario.rule in only]
     with Runner(workspace.repository, progress) as runner:

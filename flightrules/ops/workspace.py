@@ -207,6 +207,11 @@ class Workspace:
             return Governing(self.working, None, None)
         return None
 
+    def require_governing(self, against: str | None) -> "Governing":
+        if (governing := self.governing(against)) is None:
+            raise no_pack("the base has")
+        return governing
+
     def _only_external(self) -> bool:
         return self.working is not None and self.working.pack.external
 
@@ -246,3 +251,10 @@ def broken_base(base: Base, loaded: Loaded) -> Problem:
 def no_pack(subject: str = "there is") -> FlightRulesError:
     message = f"{subject} no pack: no standards/pack.toml, no pack.toml at the root, and no `packDir` in {CONFIG}"
     return FlightRulesError(Problem("no-pack", message, fix="run `flightrules init`, or name the pack's folder"))
+
+
+def require_inside(pack: Pack) -> None:
+    """For the commands that write to a pack, or run its gates on its own files."""
+    if is_outside(pack.dir):
+        fix = "run this in the repository that holds the pack"
+        raise FlightRulesError(Problem("usage", f"the pack at {pack.dir} is outside this repository", fix=fix))

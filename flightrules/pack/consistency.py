@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from flightrules.model.problem import FlightRulesError, Problem
-from flightrules.model.records import PATTERN_CHECKERS, Pack, Rule
+from flightrules.model.records import IN_FORCE, PATTERN_CHECKERS, Pack, Rule
 from flightrules.model.scope import normalise_entries
 from flightrules.model.text import nearest
 
@@ -27,7 +27,7 @@ def inconsistencies(pack: Pack, *, all_gates_known: bool, all_rfcs_known: bool) 
 
 
 def _checker_problem(pack: Pack, rule: Rule, all_gates_known: bool) -> Problem | None:
-    if rule.checker is None and (status := pack.status(rule)) in ("approved", "enforced"):
+    if rule.checker is None and (status := pack.status(rule)) in IN_FORCE:
         fix = "add one; `checker: none` marks guidance that nothing checks"
         return Problem("missing-field", f"{rule.id} is {status} but has no `checker`", field="checker", fix=fix)
     if rule.checker == "none" and pack.blocks(rule):

@@ -135,7 +135,7 @@ class CorpusReader:
         return files
 
     def _parse_file(self, blob: Blob, kind: str) -> _Parsed:
-        if len(blob.data) != blob.size:
+        if not blob.whole:
             return _Parsed(None, (), (too_large(blob),), 0)
         if kind in ("prose", "readme") and not has_frontmatter(blob.data):
             return _Parsed(None, (), (), blob.size)

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from flightrules.model.problem import Problem
 from flightrules.model.reach import Paths
-from flightrules.model.records import Pack, Rule
+from flightrules.model.records import IN_FORCE, Pack, Rule
 from flightrules.pack.consistency import problem_at
 from flightrules.policy.diff import Difference, FieldChange, show
 
@@ -42,7 +42,7 @@ def refusals(old: Pack, new: Pack, differences: Sequence[Difference], unread: Co
 def needs_hold(old: Pack, new: Pack, rule: Rule) -> bool:
     """Whether a shared rule arrives enforced without having been in force."""
     before = old.rules.get(rule.id)
-    return new.status(rule) == "enforced" and not (before and old.status(before) in ("approved", "enforced"))
+    return new.status(rule) == "enforced" and not (before and old.status(before) in IN_FORCE)
 
 
 def _unheld(old: Pack, new: Pack, rule: Rule) -> Iterator[Problem]:

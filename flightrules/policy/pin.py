@@ -8,6 +8,7 @@ from flightrules.model.problem import Json, Problem, Refused
 from flightrules.model.records import Gate, Pack, Rule
 from flightrules.model.scope import normalise_entries
 from flightrules.model.text import UNSAFE, count
+from flightrules.policy.diff import show
 from flightrules.policy.resolve import Selection, normal_class
 
 PIN_KEY = "standardsManifest"
@@ -159,7 +160,7 @@ def _identical(old: object, new: object) -> bool:
 def _shown(key: str, value: object) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(str, value))}]"
-    text = "(none)" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+    text = show(value)
     return text[:12] if key.lower().endswith("digest") else text
 
 

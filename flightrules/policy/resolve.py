@@ -1,10 +1,10 @@
 """Which rules apply. No model and no heuristic has a say in it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from flightrules.model.reach import Reach
-from flightrules.model.records import STAGES, Pack, Rule, Status
+from flightrules.model.records import IN_FORCE, STAGES, Pack, Rule, Status
 from flightrules.policy.diff import show
 
 ALWAYS_CLASS = "implementation"
@@ -51,7 +51,7 @@ def selections(pack: Pack, query: Query) -> Iterator[Selection]:
     for rule in pack.rules.values():
         status = pack.status(rule, query.at)
         witness = None
-        if status not in ("approved", "enforced"):
+        if status not in IN_FORCE:
             yield Selection(rule, status, "status")
         elif stages.isdisjoint(rule.stages):
             yield Selection(rule, status, "stage")
@@ -63,5 +63,9 @@ def selections(pack: Pack, query: Query) -> Iterator[Selection]:
             yield Selection(rule, status, None, witness)
 
 
+def only_selected(found: Iterable[Selection]) -> list[Selection]:
+    return [selection for selection in found if selection.left_out_by is None]
+
+
 def applicable(pack: Pack, query: Query) -> list[Selection]:
-    return [selection for selection in selections(pack, query) if selection.left_out_by is None]
+    return only_selected(selections(pack, query))

@@ -44,12 +44,15 @@ def read_bytes(path: str | os.PathLike[str], limit: int) -> bytes:
         with open(path, "rb") as file:
             data = file.read(min(limit, os.fstat(file.fileno()).st_size) + 1)
     except OSError as error:
-        message = f"this cannot be read: {error.strerror}"
-        raise FlightRulesError(Problem("unreadable", message, os.fspath(path), fix="check the path")) from None
+        raise unreadable(path, error) from None
     if len(data) > limit:
         message = f"the file is over the limit of {limit:,} bytes"
         raise FlightRulesError(Problem("limit-exceeded", message, os.fspath(path)))
     return data
+
+
+def unreadable(path: str | os.PathLike[str], error: OSError, fix: str = "check the path") -> FlightRulesError:
+    return FlightRulesError(Problem("unreadable", f"this cannot be read: {error.strerror}", os.fspath(path), fix=fix))
 
 
 def encode_like(text: str, original: bytes) -> bytes:
@@ -66,6 +69,12 @@ def parse_json(data: bytes) -> Any:
         raise ValueError(refusal.problems[0].message) from None
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
+
+
+def require_version(found: object, supported: int) -> None:
+    """Of a stored format. Raises ValueError."""
+    if found != supported:
+        raise ValueError(f"it has version {found}, and this flightrules reads {supported}; upgrade")
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

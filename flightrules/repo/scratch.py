@@ -7,7 +7,7 @@ import threading
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
-from flightrules.model.tree import SUBMODULE, Entry, Tree
+from flightrules.model.tree import Entry, Tree, with_content
 from flightrules.repo.git import ISOLATED, Git, fields, quoted_lines
 from flightrules.repo.merge import IDENTITY, update_index
 from flightrules.repo.repository import Repository
@@ -57,7 +57,7 @@ class Scratch:
     def _store(self, tree: Tree, loose: Mapping[str, Entry]) -> dict[str, Entry]:
         files = {}
         with tempfile.TemporaryDirectory(dir=self._folder) as folder:
-            readable = {path: entry for path, entry in loose.items() if entry.mode != SUBMODULE}
+            readable = with_content(loose)
             for number, blob in enumerate(tree.read(readable, _MOST_IN_MEMORY)):
                 # Only the working tree holds files this large outside git, so git can read them where they are.
                 files[blob.path] = f"{folder}/{number}" if blob.whole else f"{self._repository.root}/{blob.path}"

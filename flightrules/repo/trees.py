@@ -18,6 +18,7 @@ from flightrules.model.tree import (
     is_within,
     join,
 )
+from flightrules.repo.files import unreadable
 from flightrules.repo.git import Git, fields
 
 _FOLDER = "040000"
@@ -199,5 +200,4 @@ class DiskTree:
 
 
 def _unreadable(path: str, error: OSError) -> FlightRulesError:
-    message = f"this cannot be read: {error.strerror}"
-    return FlightRulesError(Problem("unreadable", message, path or ".", fix="check its permissions, and run again"))
+    return unreadable(path or ".", error, "check its permissions, and run again")

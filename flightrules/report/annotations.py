@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from flightrules.evaluate.results import RULE_CODES, CheckResult, RuleResult
+from flightrules.evaluate.results import CheckResult, RuleResult
 from flightrules.model.text import content_hash
 
 Level = Literal["error", "warning", "note"]
@@ -34,8 +34,7 @@ def annotations(result: CheckResult) -> list[Annotation]:
             problem.line or 1,
             problem.id or "",
         )
-        for problem in result.problems
-        if problem.code not in RULE_CODES
+        for problem in result.floor_problems
     ]
     for entry in (*result.rules, *result.gates):
         source = result.pack.sources.get(entry.rule.id) if result.pack else None
@@ -50,7 +49,7 @@ def annotations(result: CheckResult) -> list[Annotation]:
 
 def _of_rule(entry: RuleResult, own_file: str) -> Iterator[Annotation]:
     rule = entry.rule
-    if entry.disposition in ("passed", "not-applicable") or rule.checker in (None, "none"):
+    if entry.disposition in ("passed", "not-applicable") or rule.guidance:
         return
     level: Level = "error" if entry.blocking else "note" if entry.disposition == "waived" else "warning"
     lead = f"{'Waived: ' * (entry.disposition == 'waived')}{rule.statement}"

@@ -4,9 +4,10 @@ import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from flightrules.evaluate.decision import USUAL_WAIVER_DAYS
 from flightrules.evaluate.decisions import Standing
 from flightrules.evaluate.outcome import Finding
-from flightrules.evaluate.results import RULE_CODES, CheckResult, RuleResult
+from flightrules.evaluate.results import CheckResult, RuleResult
 from flightrules.model.problem import errors
 from flightrules.model.text import count, shorten, some
 from flightrules.report.text import change_lines, line, more, problem_lines
@@ -17,7 +18,7 @@ _MOST_ADVICE = 30
 
 def check_lines(result: CheckResult) -> Iterator[str]:
     yield from _opening(result)
-    floor = [problem for problem in result.problems if problem.code not in RULE_CODES]
+    floor = result.floor_problems
     results = [*result.rules, *result.gates]
     blocking = [found for found in results if found.blocking]
     advice = [found for found in results if not found.blocking and _is_worth_a_word(found)]
@@ -33,14 +34,13 @@ def check_lines(result: CheckResult) -> Iterator[str]:
 
 def agent_lines(result: CheckResult) -> Iterator[str]:
     """Only what blocks, and no word of waivers: those are for people."""
-    yield from problem_lines(problem for problem in errors(result.problems) if problem.code not in RULE_CODES)
+    yield from problem_lines(errors(result.floor_problems))
     for found in result.rules:
         yield from _rule_report(found) if found.blocking else ()
 
 
 def _is_worth_a_word(found: RuleResult) -> bool:
-    guidance = found.rule.checker in (None, "none")
-    return (found.disposition not in ("passed", "not-applicable") and not guidance) or bool(found.decisions)
+    return (found.disposition not in ("passed", "not-applicable") and not found.rule.guidance) or bool(found.decisions)
 
 
 def _opening(result: CheckResult) -> Iterator[str]:
@@ -98,7 +98,7 @@ def next_steps(found: RuleResult, result: CheckResult) -> Iterator[tuple[str, st
     else:
         yield "mend it, then run", result.command
     if found.rule.waivable:
-        days = min(30, result.pack.settings.max_waiver_days if result.pack else 30)
+        days = min(USUAL_WAIVER_DAYS, result.pack.settings.max_waiver_days) if result.pack else USUAL_WAIVER_DAYS
         yield (
             "or an approver can waive",
             f"flightrules standards waive {arguments} --expires {days}d{result.decision_options}",

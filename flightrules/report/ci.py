@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from importlib.metadata import version
 from urllib.parse import quote
 
-from flightrules.evaluate.results import RULE_CODES, CheckResult
+from flightrules.evaluate.results import CheckResult
 from flightrules.model.problem import Json
 from flightrules.model.text import printable, shorten
 from flightrules.report.annotations import annotations
@@ -46,7 +46,7 @@ def github_summary(result: CheckResult) -> str:
     """Markdown, kept well under GitHub's limit of 1 MiB a step."""
     lines = [f"## flightrules: {'ok' if result.ok else 'refused'}", ""]
     lines += [f"Against {_markdown(str(result.base))}: {tally(result)}.", ""]
-    floor = [problem for problem in result.problems if problem.code not in RULE_CODES]
+    floor = result.floor_problems
     lines += [f"- **{problem.severity}** {_markdown(str(problem))}" for problem in floor[:_MOST_SUMMARY_ROWS]]
     noted = [
         f for f in (*result.rules, *result.gates) if f.disposition not in ("passed", "not-applicable") or f.decisions

@@ -19,7 +19,7 @@ def binding_lines(decision: Decision, rule: Rule, outcome: Outcome, changes: Seq
     yield line((f"{decision.kind} of {rule.id} r{rule.revision}", "bold"), f": {rule.statement}")
     yield line(f"reason: {decision.content['reason']}")
     yield line(f"expires: {decision.expires or 'never'}")
-    findings = list(dict.fromkeys(outcome.findings))
+    findings = outcome.distinct
     if decision.kind == "waiver" and (cause := outcome.error or outcome.failure):
         yield line(f"checker: {cause}")
     if findings:

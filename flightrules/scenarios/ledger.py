@@ -8,7 +8,7 @@ from flightrules.model.problem import Problem, Refused
 from flightrules.model.records import Pack
 from flightrules.model.tree import KIND_NAMES, Tree
 from flightrules.pack.corpus import MAX_TOTAL_BYTES, not_regular
-from flightrules.repo.files import parse_json
+from flightrules.repo.files import parse_json, require_version
 from flightrules.scenarios.play import Played
 
 VERSION = 1
@@ -37,8 +37,7 @@ def read_ledger(pack: Pack, tree: Tree) -> Ledger:
     for blob in tree.read(entries, MAX_TOTAL_BYTES):
         try:
             document = parse_json(blob.data)
-            if document["version"] != VERSION:
-                raise ValueError(f"it has version {document['version']}, and this flightrules reads {VERSION}; upgrade")
+            require_version(document["version"], VERSION)
             rows = [Row(**row) for row in document["rows"]]
             if any(list(map(type, row)) != [str, int, str, str] for row in rows):
                 raise TypeError

@@ -4,7 +4,6 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from flightrules.evaluate.decisions import Standing
@@ -68,7 +67,7 @@ def waivers(workspace: Workspace, pack: Pack, against: str | None, at: str) -> W
     standings: list[Standing] = []
     if not is_outside(pack.dir) and workspace.disk.entries(pack.path("decisions")):
         standings = list_decisions(workspace.root, pack=workspace.on_disk(pack.dir), against=against, at=at)
-    horizon = clock.instant(datetime.fromisoformat(at) + timedelta(days=SOON_DAYS))
+    horizon = clock.days_after(at, SOON_DAYS)
     result = Waivers(defaultdict(list), [])
     for found in sorted(standings, key=lambda found: (found.decision and found.decision.expires) or ""):
         if found.decision and found.decision.kind == "waiver" and found.state in ("valid", "expired"):
