@@ -112,9 +112,8 @@ class Editor:
     def lint_refusals(self, pack: Pack) -> list[Problem]:
         return refusals(self.base, pack, diff(self.base, pack))
 
-    def checked(self) -> Pack:
-        """As `preview`, and also refused if the edits would give the lint something new to refuse."""
-        edited = self.preview()
+    def checked(self, edited: Pack) -> Pack:
+        """A `preview`, unless it would give the lint something new to refuse."""
         known = {(problem.code, problem.id) for problem in self.lint_refusals(self.pack)}
         if new := [problem for problem in self.lint_refusals(edited) if (problem.code, problem.id) not in known]:
             note = f"the base is {self._base}" if self._base else "nothing has been committed yet"

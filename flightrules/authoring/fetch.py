@@ -10,7 +10,7 @@ from flightrules.model.records import Pack
 from flightrules.model.tree import EXECUTABLE, Entry, is_within
 from flightrules.pack.loader import Loader
 from flightrules.pack.locate import locate
-from flightrules.pack.ownership import PolicyFiles
+from flightrules.pack.ownership import policy_files
 from flightrules.pack.shared import MAX_VENDORED_FILE_BYTES, CopyHasher, command_paths
 from flightrules.repo.git import Git
 from flightrules.repo.trees import CommitTree
@@ -50,7 +50,7 @@ def fetch(root: str, url: str, ref: str, folder: str | None, *, may_have_moved: 
         pack = Loader().load(tree, location.dir).require()
         entries = _shared_entries(pack, tree.entries(pack.dir))
         digest = CopyHasher().hash(tree, pack.dir, entries)
-        scripts = {path for own in PolicyFiles(pack).own.values() for path in own.scripts}
+        scripts = {path for own in policy_files(pack).own.values() for path in own.scripts}
         left_behind = sorted(tree.find(scripts - entries.keys()))
         start = len(pack.dir) + bool(pack.dir)
         files = {blob.path[start:]: blob.data for blob in tree.read(entries, MAX_VENDORED_FILE_BYTES)}
@@ -60,7 +60,7 @@ def fetch(root: str, url: str, ref: str, folder: str | None, *, may_have_moved: 
 
 def _shared_entries(pack: Pack, entries: Mapping[str, Entry]) -> dict[str, Entry]:
     """A pack's folder, less what is about its own repository. For a pack at the root, that is most of it."""
-    policy = PolicyFiles(pack)
+    policy = policy_files(pack)
     named = {path for gate in pack.gates.values() for path in command_paths(gate.command)}
     kept = {}
     for path, entry in entries.items():

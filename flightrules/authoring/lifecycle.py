@@ -91,10 +91,10 @@ def new(
         editor.files[f"{folder}/rules/{rule.id.lstrip('.')}.md"] = render(rule, "Say why this matters.")
         steps = [f"flightrules standards backtest {rule.id}"] if rule.mechanical else []
     try:
-        editor.preview()
+        edited = editor.preview()
     except Refused as refusal:  # The file that they point into was never written.
         raise FlightRulesError(*(problem._replace(file=None, line=None) for problem in refusal.problems)) from None
-    return editor.write(editor.checked(), steps, new=editor.files)
+    return editor.write(editor.checked(edited), steps, new=editor.files)
 
 
 def _parent(editor: Editor, name: str | None) -> Rfc:
@@ -156,7 +156,7 @@ def promote(
     for name in dict.fromkeys(names):
         editor.require_known(name)
         (_lift_hold if editor.pack.is_shared(name) else _promote_own)(editor, name)
-    edited, old = editor.checked(), editor.pack
+    edited, old = editor.checked(editor.preview()), editor.pack
     raised = [rule for rule in edited.rules.values() if edited.status(rule) != old.status(old.rules[rule.id])]
     enforced = {rule.id for rule in raised if rule.mechanical and edited.status(rule) == "enforced"}
     adopted = not enforced or _require_proof(editor, edited, enforced, progress)
@@ -231,7 +231,7 @@ def retire(
     editor = Editor(repo, pack, against)
     for name in names:
         editor.set_word(name, "status", "retired")
-    edited = editor.checked()
+    edited = editor.checked(editor.preview())
     has_ledger = os.path.exists(editor.workspace.on_disk(edited.path("ledger.json")))
     return editor.write(edited, ["flightrules pack test --adopt"] * (has_ledger and bool(editor.files)))
 

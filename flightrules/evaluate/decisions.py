@@ -1,10 +1,10 @@
 """Which decisions count, and what they cover."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from flightrules.evaluate.decision import MAX_DECISION_BYTES, Decision, binds_findings, rule_hash
 from flightrules.evaluate.outcome import Identity, Outcome
@@ -13,6 +13,9 @@ from flightrules.model.problem import Json
 from flightrules.model.records import Pack, Rule
 from flightrules.model.text import content_hash, some
 from flightrules.model.tree import REGULAR, Tree, read_files
+
+if TYPE_CHECKING:
+    from flightrules.evaluate.change_text import FileChange
 
 State = Literal["valid", "expired", "superseded", "invalid"]
 
@@ -67,12 +70,17 @@ def waived_findings(
     return found
 
 
-def bound_hunks(rule: Rule, subject: Subject) -> dict[str, str]:
-    """A hash for each file that the change edits in a rule's scope, blind to line numbers and surrounding lines."""
+def scope_changes(rule: Rule, subject: Subject) -> Iterator["FileChange"]:
+    """What the change edits in a rule's scope, without the surrounding lines."""
     from flightrules.evaluate.change_text import file_changes
 
+    return file_changes(subject, subject.changed(rule.scope), context=0)
+
+
+def bound_hunks(changes: Iterable["FileChange"]) -> dict[str, str]:
+    """A hash for each file, blind to line numbers."""
     hashes = {}
-    for change in file_changes(subject, subject.changed(rule.scope), context=0):
+    for change in changes:
         lines = [[line.decode() for line in hunk.lines] for hunk in change.hunks]
         hashes[change.path] = content_hash([change.facts, lines])[:32]
     return dict(sorted(hashes.items()))
@@ -172,7 +180,7 @@ class Decisions:
             return [], reasons
         if binds_findings(rule, outcome):
             return _cover_findings(valid, outcome, reasons)
-        hunks = bound_hunks(rule, subject)
+        hunks = bound_hunks(scope_changes(rule, subject))
         # An attestation says that the rule holds, so it goes before a waiver.
         for found, decision in sorted(valid, key=lambda pair: pair[1].kind):
             signed = decision.hunks or {}

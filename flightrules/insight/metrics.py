@@ -8,8 +8,8 @@ from typing import NamedTuple
 from flightrules.insight.records import Observation, Record, read_records
 from flightrules.model.problem import FlightRulesError, Json, Problem, envelope
 from flightrules.model.records import IN_FORCE
-from flightrules.ops.decide import list_decisions
-from flightrules.ops.workspace import StrPath, Workspace
+from flightrules.ops.decide import standings
+from flightrules.ops.workspace import StrPath, Workspace, moment
 
 LEAST_SAMPLES = 5
 _OFTEN = 0.5
@@ -198,7 +198,7 @@ def _add_repository(
         for rule in governing.pack.rules.values():
             if governing.pack.status(rule) in IN_FORCE:
                 result.of(rule.id, rule.revision)
-        for found in list_decisions(workspace.root, pack=pack, against=against, at=at):
+        for found in standings(workspace, against, moment(at)):
             if found.decision and found.decision.rule:
                 label = f"{found.state} {found.decision.kind}"
                 result.of(found.decision.rule, found.decision.content["revision"]).decisions[label] += 1

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from flightrules.evaluate.change_text import FileChange, file_changes
+from flightrules.evaluate.change_text import FileChange
 from flightrules.evaluate.decision import USUAL_WAIVER_DAYS, Decision, binds_findings, bound_findings, rule_hash
-from flightrules.evaluate.decisions import Decisions, Standing, bound_hunks, read_decisions
+from flightrules.evaluate.decisions import Decisions, Standing, bound_hunks, read_decisions, scope_changes
 from flightrules.evaluate.engine import evaluate
 from flightrules.evaluate.outcome import Outcome
 from flightrules.evaluate.runner import Progress, Runner
@@ -123,17 +123,19 @@ def _bind(hearing: Hearing, rule: Rule, content: Json) -> Ruling:
         raise nothing("the change does not break it")
     if binds_findings(rule, outcome):
         return Ruling(Decision(content | {"findings": bound_findings(outcome)}), rule, outcome, ())
-    if not (hunks := bound_hunks(rule, subject)):
+    if not (changes := sorted(scope_changes(rule, subject), key=lambda change: change.path)):
         raise nothing("the change edits nothing in its scope")
-    changes = sorted(file_changes(subject, subject.changed(rule.scope), context=0), key=lambda change: change.path)
-    return Ruling(Decision(content | {"hunks": hunks}), rule, outcome, changes)
+    return Ruling(Decision(content | {"hunks": bound_hunks(changes)}), rule, outcome, changes)
 
 
 def list_decisions(
     repo: StrPath | None = None, *, pack: StrPath | None = None, against: str | None = None, at: str | None = None
 ) -> list[Standing]:
     """Every decision in the working tree, and whether it counts under the base's rules and approvers."""
-    workspace, now = Workspace(repo, pack), moment(at)
+    return standings(Workspace(repo, pack), against, moment(at))
+
+
+def standings(workspace: Workspace, against: str | None, now: str) -> list[Standing]:
     governing = workspace.require_governing(against)
     files = read_decisions(workspace.disk, governing.pack) if governing.tree else {}
     decisions = Decisions(governing.pack, governing.tree or workspace.disk, files, now)

@@ -220,10 +220,10 @@ def plan_prompt(
 
 def _require_current(plan: Plan, pin: Json, governing: Governing) -> None:
     """A pin that names no commit can only be checked against the pack as it is now."""
-    pack = governing.pack
-    live = {found.rule.id: found for found in make_pin(governing, plan.inputs(), moment(None)).selected}
+    pack, now = governing.pack, moment(None)
+    live = {found.rule.id: found for found in make_pin(governing, plan.inputs(), now).selected}
     names = sorted(live.keys() | {rule["id"] for rule in pin["rules"]} & pack.rules.keys())
-    rules = [rule_json(pack.rules[name], pack.status(pack.rules[name], moment(None))) for name in names]
+    rules = [rule_json(pack.rules[name], pack.status(pack.rules[name], now)) for name in names]
     if differences := pin_differences({"rules": pin["rules"]}, {"rules": rules}):
         message = f"the pin, with digest {pin['digest']}, names no commit and differs from the pack, with {pack.digest}"
         raise Refused(Problem("pin-stale", message, plan.name, fix=REAPPROVE, details=tuple(differences)))

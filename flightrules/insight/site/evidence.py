@@ -10,7 +10,7 @@ from flightrules.evaluate.decisions import Standing
 from flightrules.model import clock
 from flightrules.model.problem import FlightRulesError, Problem
 from flightrules.model.records import Pack
-from flightrules.ops.decide import list_decisions
+from flightrules.ops.decide import standings
 from flightrules.ops.workspace import StrPath, Workspace
 from flightrules.pack.corpus import MAX_FILE_BYTES, MAX_TOTAL_BYTES
 from flightrules.pack.locate import is_outside
@@ -64,12 +64,12 @@ class Waivers(NamedTuple):
 
 
 def waivers(workspace: Workspace, pack: Pack, against: str | None, at: str) -> Waivers:
-    standings: list[Standing] = []
+    listed: list[Standing] = []
     if not is_outside(pack.dir) and workspace.disk.entries(pack.path("decisions")):
-        standings = list_decisions(workspace.root, pack=workspace.on_disk(pack.dir), against=against, at=at)
+        listed = standings(Workspace(workspace.root, workspace.on_disk(pack.dir), workspace.loader), against, at)
     horizon = clock.days_after(at, SOON_DAYS)
     result = Waivers(defaultdict(list), [])
-    for found in sorted(standings, key=lambda found: (found.decision and found.decision.expires) or ""):
+    for found in sorted(listed, key=lambda found: (found.decision and found.decision.expires) or ""):
         if found.decision and found.decision.kind == "waiver" and found.state in ("valid", "expired"):
             result.by_rule[found.decision.rule or ""].append(found)
             result.expiring.extend([found] * (found.state == "valid" and found.decision.expired(horizon)))
