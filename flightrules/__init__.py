@@ -56,7 +56,7 @@ __all__ = [
 ]
 
 # Searched in order, cheapest first. Every command imports this package, so it must not import them all.
-_HOMES: tuple[str, ...] = (
+_HOMES = (
     "model.problem",
     "model.records",
     "model.digest",
@@ -64,8 +64,11 @@ _HOMES: tuple[str, ...] = (
     "ops.lint",
     "ops.plans",
     "ops.verify",
+    "evaluate.results",
+    "ops.check",
+    "ops.scenarios",
+    "ops.decide",
 )
-_HOMES += ("evaluate.results", "ops.check", "ops.scenarios", "ops.decide")
 
 if not TYPE_CHECKING:
 

@@ -1,14 +1,10 @@
 """`flightrules init`."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import click
 
 from flightrules.cli.common import finish, format_option, progress_bar, repo_option
-
-if TYPE_CHECKING:
-    pass
 
 
 @click.command()

@@ -34,7 +34,7 @@ class Runner:
     def __init__(self, repository: Repository, progress: Progress | None = None, *, remembers: bool = False) -> None:
         """One that `remembers` is for judging many changes by the same rules, and keeps what checkers found lately."""
         self.repository, self.progress, self.remembers = repository, progress, remembers
-        self._memory: dict[Hashable, Any] | None = {} if remembers else None
+        self._memory: dict[Hashable, Any] = {}
         self.cancelled = threading.Event()
         self._pool: ScratchPool | None = None
         self._lock = threading.Lock()
@@ -67,10 +67,10 @@ class Runner:
         return [path for path in fields(listed) if not path.endswith("/")]
 
     def recall(self, key: Hashable) -> Any:
-        return None if self._memory is None else self._memory.get(key)
+        return self._memory.get(key)
 
     def remember(self, key: Hashable, value: Result) -> Result:
-        if self._memory is not None:
+        if self.remembers:
             with self._lock:
                 if len(self._memory) >= _MOST_REMEMBERED:
                     self._memory = dict(list(self._memory.items())[_MOST_REMEMBERED // 2 :])

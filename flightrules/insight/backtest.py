@@ -14,7 +14,7 @@ from flightrules.model.text import count
 from flightrules.model.tree import MemoryTree
 from flightrules.ops.workspace import StrPath, Workspace
 from flightrules.pack.consistency import unknown_id
-from flightrules.repo.base import Base, unshallow_command
+from flightrules.repo.base import UNSHALLOW, Base
 from flightrules.repo.history import history
 
 MOST_EXAMPLES = 5
@@ -70,7 +70,7 @@ def backtest(
     if commits[-1].parent is None and repository.is_shallow:
         commits.pop()  # It would seem to add every file.
         message = f"this clone is shallow, so only {count(len(commits), 'change')} could be replayed"
-        problems.append(Problem("no-merge-base", message, fix=unshallow_command()).as_warning())
+        problems.append(Problem("no-merge-base", message, fix=UNSHALLOW).as_warning())
     oldest_first = commits[::-1]
     size = min(_COMMITS_A_BATCH, max(_FEWEST_A_BATCH, len(commits) // (os.cpu_count() or 1) + 1))
     batches = [oldest_first[start : start + size] for start in range(0, len(commits), size)]

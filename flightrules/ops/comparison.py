@@ -5,7 +5,7 @@ from functools import cached_property
 from flightrules.model.problem import FlightRulesError, Problem
 from flightrules.model.tree import Change
 from flightrules.ops.workspace import Workspace
-from flightrules.repo.base import Base, unshallow_command
+from flightrules.repo.base import UNSHALLOW, Base
 from flightrules.repo.changes import LocalChanges, commit_edits
 from flightrules.repo.merge import Fork
 
@@ -35,7 +35,7 @@ class Comparison:
     def no_merge_base(self) -> Problem:
         if self.workspace.repository.is_shallow:
             message = f"this clone is shallow, and holds no commit that HEAD shares with {self.base.name}"
-            return Problem("no-merge-base", message, fix=unshallow_command())
+            return Problem("no-merge-base", message, fix=UNSHALLOW)
         message = f"HEAD shares no history with {self.base.name}"
         return Problem("no-merge-base", message, fix="name the branch that this change is for with --against REF")
 

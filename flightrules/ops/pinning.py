@@ -16,7 +16,7 @@ from flightrules.pack.loader import as_external
 from flightrules.pack.ownership import OwnFiles
 from flightrules.policy.pin import Inputs, build_pin, is_from_kranz, pin_differences
 from flightrules.policy.resolve import Query, Selection, only_selected, selections
-from flightrules.repo.base import Base, unshallow_command
+from flightrules.repo.base import UNSHALLOW, Base
 from flightrules.repo.trees import CommitTree
 
 
@@ -69,7 +69,7 @@ def authenticate(workspace: Workspace, plan: Plan, pin: Json, base: Base) -> Pac
         raise Refused(plan.tampered("its `baseSha` or `approvedAt` is missing or malformed")) from None
     if not workspace.repository.is_ancestor(commit, base.commit):
         problem = plan.tampered(f"its commit {commit[:12]} is not in the history of {base}")
-        raise Refused(problem._replace(fix=unshallow_command()) if workspace.repository.is_shallow else problem)
+        raise Refused(problem._replace(fix=UNSHALLOW) if workspace.repository.is_shallow else problem)
     loaded = workspace.pack_at(commit)
     if loaded is None or not loaded.valid:
         raise Refused(plan.tampered(f"its commit {commit[:12]} has no pack that loads"))

@@ -15,7 +15,7 @@ MAX_RULES = 50_000
 MAX_FILES = 150_000
 MAX_TOTAL_BYTES = 256 * 2**20
 
-_RULE_PATH = re.compile(r"[^./][^/]*(?<!~)/rules/(?!(?i:readme)\.md\Z)[^./][^/]*\.md")
+_RULE_PATH = re.compile(r"[^./][^/]*/rules/(?!(?i:readme)\.md\Z)[^./][^/]*\.md")
 _LAYOUT = "RFCs go in <folder>/rfc.md and rules in <folder>/rules/<name>.md"
 
 
@@ -44,7 +44,7 @@ def too_large(blob: Blob) -> Problem:
 
 
 def _kind(relative: str) -> str:
-    """`rule`, `rfc`, `prose` (fine unless it has frontmatter), `stray`, `attachment` or `hidden`."""
+    """`rule`, `rfc`, `readme`, `prose` (fine unless it has frontmatter), `stray`, `attachment` or `hidden`."""
     if _RULE_PATH.fullmatch(relative):
         return "rule"
     parts = relative.split("/")
@@ -55,7 +55,7 @@ def _kind(relative: str) -> str:
     if parts[-1].lower() == "readme.md":
         return "readme" if parts[1:-1] == ["rules"] else "prose"
     if parts[1:2] == ["rules"]:
-        return "rule" if len(parts) == 3 and relative.endswith(".md") else "stray"
+        return "stray"
     return "prose" if relative.lower().endswith((".md", ".markdown", ".mdx", ".mdc")) else "attachment"
 
 

@@ -11,6 +11,7 @@ from flightrules.model.text import count
 from flightrules.repo.git import Git
 from flightrules.repo.repository import Repository
 
+UNSHALLOW = "git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'"
 _USUAL = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
 _REF_FORMAT = "--format=%(refname) %(objectname) %(objecttype) %(symref:lstrip=2) %(upstream:short) %(upstream:track)"
 
@@ -41,14 +42,10 @@ def find_base(repository: Repository, against: str | None, environ: Mapping[str,
     branch = names[0].removeprefix("origin/")
     fix = f"check the name, or fetch it: git fetch origin {branch}:refs/remotes/origin/{branch}"
     if repository.is_shallow:
-        fix = f"this clone is shallow; fetch the history: {unshallow_command()}"
+        fix = f"this clone is shallow; fetch the history: {UNSHALLOW}"
     elif not re.fullmatch(r"[\w./-]+", branch) or re.fullmatch(r"[0-9a-f]{7,}", branch):
         fix = "check the name, and that this clone has the commit"
     raise FlightRulesError(Problem("no-base", f"the base `{names[0]}` is not a commit in this repository", fix=fix))
-
-
-def unshallow_command() -> str:
-    return "git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'"
 
 
 def _resolve(git: Git, names: list[str]) -> Base | None:

@@ -48,7 +48,6 @@ class Running:
         self._handle, self._name = handle, name  # GitPython ends the process when its handle is dropped.
         self._process: subprocess.Popen[bytes] = handle.proc
         self.stdout: IO[bytes] = handle.stdout
-        self.stderr = b""
         if stdin is not None:
             pipe, self._process.stdin = self._process.stdin, None
             if len(stdin) <= _PIPE_CAPACITY:
@@ -57,9 +56,9 @@ class Running:
                 threading.Thread(target=_feed, args=(pipe, stdin), daemon=True).start()
 
     def output(self, ok: Collection[int] = (0,)) -> bytes:
-        stdout, self.stderr = self._process.communicate()
+        stdout, stderr = self._process.communicate()
         if self._process.returncode not in ok:
-            first, *others = self.stderr.decode(errors="replace").strip().splitlines() or ["no message"]
+            first, *others = stderr.decode(errors="replace").strip().splitlines() or ["no message"]
             raise GitFailed(Problem("git-failed", f"git {self._name}: {first}", details=tuple(filter(None, others))))
         return stdout
 

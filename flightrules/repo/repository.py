@@ -9,15 +9,14 @@ from flightrules.model.tree import Entry, Tree, blob_id, lay
 from flightrules.repo.git import Git, GitFailed, fields
 from flightrules.repo.trees import CommitTree, DiskTree, ObjectStore
 
-_QUESTIONS: tuple[str, ...] = (
+_QUESTIONS = (
     "--show-toplevel",
     "--absolute-git-dir",
-    "--git-path",
-    "objects",
-    "--git-path",
-    "shallow",
+    *("--git-path", "objects"),
+    *("--git-path", "shallow"),
+    *("--git-path", "info/sparse-checkout"),
+    "--show-object-format",
 )
-_QUESTIONS += ("--git-path", "info/sparse-checkout")
 
 
 @dataclass(frozen=True)
@@ -122,7 +121,7 @@ def discover(start: str | None = None) -> Repository | None:
     # Git gives a hook GIT_DIR alone, which would make any subfolder the root. Only the pair says where files are.
     env = {name: os.path.abspath(path) for name, path in inherited.items() if len(inherited) == 2 and not start}
     try:
-        answer = Git(folder, env).text("rev-parse", "--path-format=absolute", *_QUESTIONS, "--show-object-format")
+        answer = Git(folder, env).text("rev-parse", "--path-format=absolute", *_QUESTIONS)
     except GitFailed as failure:
         if "not a git repository (or any" in failure.problems[0].message:
             return None

@@ -3,7 +3,6 @@
 import os
 import shutil
 import tempfile
-import threading
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
@@ -74,10 +73,11 @@ class Scratch:
         for folder in borrow:
             source, link = f"{self._repository.root}/{folder}", f"{self.root}/{folder}"
             inside = os.path.realpath(os.path.dirname(link)) == os.path.dirname(link)
-            if inside and os.path.exists(source):
-                with suppress(OSError):
-                    os.rmdir(link)  # A submodule is checked out as an empty folder.
-            if inside and os.path.exists(source) and not os.path.lexists(link):
+            if not (inside and os.path.exists(source)):
+                continue
+            with suppress(OSError):
+                os.rmdir(link)  # A submodule is checked out as an empty folder.
+            if not os.path.lexists(link):
                 os.makedirs(os.path.dirname(link), exist_ok=True)
                 os.symlink(source, link)
 
@@ -92,14 +92,11 @@ class ScratchPool:
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
         self._idle: list[Scratch] = []
-        self._lock = threading.Lock()
-        self._home: tempfile.TemporaryDirectory[str] | None = None
+        self._home = tempfile.TemporaryDirectory(prefix="flightrules-", ignore_cleanup_errors=True)
 
     def folder(self) -> str:
         """A new empty folder that lasts as long as the pool."""
-        with self._lock:
-            self._home = self._home or tempfile.TemporaryDirectory(prefix="flightrules-", ignore_cleanup_errors=True)
-            return os.path.realpath(tempfile.mkdtemp(dir=self._home.name))
+        return os.path.realpath(tempfile.mkdtemp(dir=self._home.name))
 
     @contextmanager
     def scratch(self) -> Iterator[Scratch]:
@@ -111,5 +108,4 @@ class ScratchPool:
         self._idle.append(scratch)
 
     def close(self) -> None:
-        if self._home:
-            self._home.cleanup()
+        self._home.cleanup()
