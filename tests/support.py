@@ -21,6 +21,7 @@ from flightrules.pack.loader import Loader
 PROJECT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
 CONTRACT = '[pack]\nname = "acme"\nschema = 4\n\n[standards]\nroot = "rfcs"\n'
+TOML = "standards/pack.toml"
 RFC_PATH = "standards/rfcs/main/rfc.md"
 
 
@@ -52,7 +53,7 @@ def gate_table(command, name="g", **options):
 
 
 def pack_files():
-    return {"standards/pack.toml": CONTRACT, RFC_PATH: rfc_text(), rule_path(): rule_text()}
+    return {TOML: CONTRACT, RFC_PATH: rfc_text(), rule_path(): rule_text()}
 
 
 def load(files=None):
@@ -107,6 +108,10 @@ ACCEPTED = (0, [])
 
 def refused(*codes):
     return 1, sorted(codes)
+
+
+BLOCKED = refused("rule-failed")
+UNCHECKED = refused("not-evaluated")
 
 
 def undecided(*codes):
@@ -195,9 +200,7 @@ class Repo:
 
     def with_gate(self, command, files=None, rule=None, **options):
         contract = CONTRACT + gate_table(command, **options)
-        return self.start(
-            {"standards/pack.toml": contract, rule_path(): rule_text(checker="gate:g", **(rule or {}))} | (files or {})
-        )
+        return self.start({TOML: contract, rule_path(): rule_text(checker="gate:g", **(rule or {}))} | (files or {}))
 
     def clone(self, name, *options):
         self.git("clone", "-q", *options, f"file://{self.root}", self.root.parent / name)

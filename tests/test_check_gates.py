@@ -7,11 +7,19 @@ import time
 import pytest
 
 from flightrules.evaluate import gate_run, process
-from tests.support import ACCEPTED, BIN, CONTRACT, gate_table, is_running, refused, rule_path, rule_text
+from tests.support import (
+    ACCEPTED,
+    BIN,
+    BLOCKED,
+    CONTRACT,
+    TOML,
+    UNCHECKED,
+    gate_table,
+    is_running,
+    rule_path,
+    rule_text,
+)
 
-BLOCKED = refused("rule-failed")
-UNCHECKED = refused("not-evaluated")
-TOML = "standards/pack.toml"
 GREP = "! git grep -n eval -- src"
 # Reports each word that starts with a capital and a digit as a finding with that code.
 LINTER = r"""#!/bin/sh

@@ -3,10 +3,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from flightrules.evaluate import search
-from tests.support import ACCEPTED, CONTRACT, RFC_PATH, Repo, pack_files, refused, rfc_text, rule_path, rule_text
+from tests.support import (
+    ACCEPTED,
+    BLOCKED,
+    CONTRACT,
+    RFC_PATH,
+    UNCHECKED,
+    Repo,
+    pack_files,
+    refused,
+    rfc_text,
+    rule_path,
+    rule_text,
+)
 
-BLOCKED = refused("rule-failed")
-UNCHECKED = refused("not-evaluated")
 LEGACY = "import os\n\n\ndef first(a, b):\n    return eval(a) + len(b)\n\n\n"
 LEGACY += "def second(c):\n    total = sum(c)\n    return total\n"
 PNG = b"\x89PNG\r\n\x1a\n\0\0\0 eval( \0"

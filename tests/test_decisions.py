@@ -5,10 +5,8 @@ import subprocess
 
 import pytest
 
-from tests.support import ACCEPTED, BIN, CONTRACT, make_key, refused, rule_path, rule_text, undecided
+from tests.support import ACCEPTED, BIN, BLOCKED, CONTRACT, TOML, make_key, refused, rule_path, rule_text, undecided
 
-BLOCKED = refused("rule-failed")
-TOML = "standards/pack.toml"
 NOW, LATER = "2030-01-01", "2030-03-01"
 FILLER = "".join(f"line_{n} = {n}\n" for n in range(20))
 BAD = {"src/app.py": FILLER + "eval(x)\n"}

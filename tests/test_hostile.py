@@ -10,6 +10,7 @@ from tests.support import (
     BIN,
     CONTRACT,
     RFC_PATH,
+    TOML,
     gate_table,
     make_key,
     pack_files,
@@ -19,7 +20,6 @@ from tests.support import (
     rule_text,
 )
 
-TOML = "standards/pack.toml"
 BAD = {"src/bad.py": "eval(x)\n"}
 FAILED, UNCHECKED = "rule-failed", "not-evaluated"
 GREP = "! git grep -nI eval -- src\n"

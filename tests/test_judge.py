@@ -4,9 +4,8 @@ import sys
 
 import pytest
 
-from tests.support import ACCEPTED, CONTRACT, refused, rule_path, rule_text
+from tests.support import ACCEPTED, CONTRACT, UNCHECKED, rule_path, rule_text
 
-UNCHECKED = refused("not-evaluated")
 PASS = {"id": "R-1", "verdict": "pass", "findings": []}
 FAIL = {"id": "R-1", "verdict": "fail", "findings": [{"path": "src/b.py", "line": 2, "message": "Unclear"}]}
 SCRIPT = """

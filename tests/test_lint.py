@@ -5,9 +5,19 @@ import pytest
 from flightrules import lint
 from flightrules.pack.frontmatter import Reader
 from flightrules.repo.git import Git
-from tests.support import ACCEPTED, CONTRACT, RFC_PATH, gate_table, pack_files, refused, rfc_text, rule_path, rule_text
+from tests.support import (
+    ACCEPTED,
+    CONTRACT,
+    RFC_PATH,
+    TOML,
+    gate_table,
+    pack_files,
+    refused,
+    rfc_text,
+    rule_path,
+    rule_text,
+)
 
-TOML = "standards/pack.toml"
 OTHER_RFC = "standards/rfcs/other/rfc.md"
 
 

@@ -9,6 +9,7 @@ from tests.support import (
     ACCEPTED,
     CONTRACT,
     RFC_PATH,
+    TOML,
     gate_table,
     load,
     refused,
@@ -18,7 +19,6 @@ from tests.support import (
     undecided,
 )
 
-TOML = "standards/pack.toml"
 PROMPT = '\n[[prompt]]\nname = "p"\nrole = "worker"\n'
 
 

@@ -10,6 +10,7 @@ from tests.support import (
     ACCEPTED,
     CONTRACT,
     RFC_PATH,
+    TOML,
     Repo,
     gate_table,
     pack_files,
@@ -20,7 +21,6 @@ from tests.support import (
     undecided,
 )
 
-TOML = "standards/pack.toml"
 PLAN = "plan.json"
 ADVICE_RFC = {"standards/rfcs/advice/rfc.md": rfc_text("RFC-2", status="approved")}
 

@@ -6,6 +6,7 @@ from tests.support import (
     ACCEPTED,
     CONTRACT,
     RFC_PATH,
+    TOML,
     Repo,
     gate_table,
     pack_files,
@@ -16,7 +17,6 @@ from tests.support import (
     undecided,
 )
 
-TOML = "standards/pack.toml"
 COPY = "standards/vendor/org"
 GATED = {
     "checker": "gate:g",
