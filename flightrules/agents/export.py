@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from flightrules.agents.formats import TARGETS, Group, agents_block, groups, rule_files
+from flightrules.agents.formats import TARGETS, agents_block, rule_files
 from flightrules.model.exports import find_block, is_exported_file
 from flightrules.model.problem import Json, Problem, Refused, envelope, errors
 from flightrules.model.records import Pack, Rule
@@ -14,6 +14,7 @@ from flightrules.model.tree import REGULAR
 from flightrules.ops.workspace import StrPath, Workspace
 from flightrules.pack.corpus import MAX_FILE_BYTES
 from flightrules.pack.frontmatter import decode
+from flightrules.policy.exported import Group, groups
 from flightrules.repo.files import encode_like, read_bytes, write_atomically
 
 AGENTS_MD = "AGENTS.md"

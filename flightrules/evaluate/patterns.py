@@ -9,12 +9,12 @@ from flightrules.evaluate.novelty import sift
 from flightrules.evaluate.outcome import MAX_FINDINGS, TOO_MANY, Finding, Outcome, describe_line
 from flightrules.evaluate.search import LineSearch, PatternSet, RememberingLineSearch
 from flightrules.evaluate.subject import Subject
-from flightrules.model.exports import without_exported_rules
 from flightrules.model.reach import Paths
 from flightrules.model.records import Rule
 from flightrules.model.scope import Scope
 from flightrules.model.text import some
 from flightrules.model.tree import SUBMODULE, SYMLINK, Blob, Entry, Tree, link_target, with_content
+from flightrules.policy.exported import without_exported_lines
 
 
 class _Examined(NamedTuple):
@@ -50,7 +50,7 @@ class _Searcher:
         if text is None:
             return _Examined(binary=True)
         if blob.path.endswith((".md", ".mdc")):
-            text = without_exported_rules(text, lambda: subject.statements)
+            text = without_exported_lines(text, lambda: subject.exported)
         findings: dict[str, Sequence[Finding]] = {}
 
         def in_scope(pattern: str) -> list[str]:

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 from flightrules.evaluate.content import MAX_SEARCHED_BYTES
 from flightrules.evaluate.outcome import Identity, Outcome
 from flightrules.evaluate.renames import find_renames
-from flightrules.model.exports import essence
 from flightrules.model.reach import Paths
 from flightrules.model.records import Pack, Rule
 from flightrules.model.scope import Scope
 from flightrules.model.tree import SUBMODULE, Blob, Change, Entry, Tree, is_within, with_content
 from flightrules.pack.ownership import PolicyFiles, policy_files
+from flightrules.policy.exported import exported_lines
 
 if TYPE_CHECKING:
     from flightrules.evaluate.runner import Runner
@@ -74,10 +74,8 @@ class Subject:
         }
 
     @cached_property
-    def statements(self) -> frozenset[bytes]:
-        """Those of both packs, as `without_exported_rules` compares them."""
-        packs = [self.pack, *filter(None, [self.landed])]
-        return frozenset(essence(rule.statement.encode()) for pack in packs for rule in pack.rules.values())
+    def exported(self) -> set[bytes]:
+        return exported_lines([self.pack, *filter(None, [self.landed])])
 
     @cached_property
     def files(self) -> Mapping[str, Entry]:

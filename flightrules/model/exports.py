@@ -1,14 +1,12 @@
 """How exported text is marked as ours, so that export replaces only that, and import never takes it back in."""
 
 import re
-from collections.abc import Callable, Container
 
 FILE_MARK = "<!-- Written by `flightrules agents export`. Edit the pack, not this file. -->"
 BLOCK_START = "<!-- flightrules:begin (written by `flightrules agents export`; edit the pack, not this block) -->"
 BLOCK_END = "<!-- flightrules:end -->"
 
 _FILE = re.compile(r"\A\s*(?:---[^\S\n]*\n(?:.*\n)*?---[^\S\n]*\n)?\s*<!--\s*Written by `flightrules agents export`")
-_RULE_LINE = re.compile(rb"^[-+*] [\w.\\-]+ r\d+, (?:MUST|SHOULD)(?: \(enforced[^)]*\))?: (.*)", re.MULTILINE)
 _MARKER = re.compile(r"\s*<!--\s*flightrules:(begin|end)\b.*-->\s*")
 
 
@@ -40,16 +38,3 @@ def without_exports(text: str) -> str | None:
         return None
     start, end = find_block(text) or (0, 0)
     return text[:start] + "\n" * text.count("\n", start, end) + text[end:]
-
-
-def essence(statement: bytes) -> bytes:
-    """A statement's letters and digits, which neither export's escaping nor a formatter changes."""
-    return re.sub(rb"&lt;|[^A-Za-z0-9\x80-\xff]", b"", statement)
-
-
-def without_exported_rules(text: bytes, statements: Callable[[], Container[bytes]]) -> bytes:
-    """Blank each line on which export wrote a real rule, since a statement may well name what it forbids."""
-    if b"`flightrules agents export`" not in text:
-        return text
-    known = statements()
-    return _RULE_LINE.sub(lambda line: b"" if essence(line[1]) in known else line[0], text)
