@@ -216,8 +216,8 @@ def test_one_gates_own_file_is_still_checked_by_another(repo):
         (
             "sh tools/gone.sh",
             {
-                TOML: CONTRACT + gate_table("sh tools/new.sh"),
-                "tools/new.sh": "",
+                TOML: CONTRACT + gate_table("sh standards/checks/new.sh"),
+                "standards/checks/new.sh": "",
                 rule_path(): rule_text(checker="gate:g", when_paths=None, revision=2),
             },
         ),

@@ -305,3 +305,13 @@ def test_a_script_behind_a_symlink_is_held_to_its_scenarios(repo):
     (repo.write({"tools/real.sh": GREP}).root / "tools/c.sh").symlink_to("real.sh")
     repo.with_gate("sh tools/c.sh", rule={"body": "```bad path=src/a\neval\n```\n"}).spawn("pack", "test", "--adopt")
     assert check(repo.land().commit({"tools/real.sh": "true"})) == refused("scenario-exploited")
+
+
+@pytest.mark.parametrize("script", ["src/app.py", "src/new.py", "standards/new.py"])
+@pytest.mark.parametrize("broken", ["pack", "gate"])
+def test_a_new_gate_cannot_make_code_policy(repo, script, broken):
+    repo.with_gate("false", {rule_path("X"): "broken"} if broken == "pack" else {}, {"when_paths": None})
+    repair = {rule_path("X"): None} if broken == "pack" else {}
+    repo.write(repair | {TOML: repo.read(TOML) + gate_table(f"python3 {script}", "smoke")})
+    assert check(repo) == (0, [])
+    assert check(repo.write({script: "x = 2\n"})) == refused("base-broken" if broken == "pack" else FAILED)

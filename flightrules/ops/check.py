@@ -11,7 +11,6 @@ from flightrules.evaluate.subject import Subject
 from flightrules.model.problem import Problem, Refused, errors, in_order
 from flightrules.model.records import Pack, Rule
 from flightrules.model.scope import Scope
-from flightrules.model.tree import Change, Edit, is_within
 from flightrules.ops.comparison import Comparison
 from flightrules.ops.floor import check_decisions, check_plans
 from flightrules.ops.hearing import Hearing, as_its_own_base, options_text
@@ -20,7 +19,8 @@ from flightrules.ops.packs import left_out_by_class
 from flightrules.ops.plan_file import Plan
 from flightrules.ops.workspace import StrPath, Workspace, broken_base, moment
 from flightrules.pack.loader import Loaded
-from flightrules.pack.ownership import PolicyFiles, policy_files
+from flightrules.pack.ownership import policy_files
+from flightrules.policy.repair import is_policy_only
 from flightrules.policy.resolve import Selection
 
 
@@ -119,8 +119,8 @@ def _hear(
     preview: bool,
 ) -> CheckResult:
     landed, broken = hearing.landed, governing is not None and not governing.valid
-    policy_only = _is_policy_only(
-        hearing.change, linted.policy, landed, lost=bool(governing and not governing.complete)
+    policy_only = is_policy_only(
+        hearing.change, linted.policy, landed, base_is_lost=bool(governing and not governing.complete)
     )
     if governing and broken and (not policy_only or hearing.audit):
         raise Refused(broken_base(result.base, governing))
@@ -170,24 +170,6 @@ def _hear(
 
 def _floor_disposition(problems: Sequence[Problem] | None) -> Disposition:
     return "not-applicable" if problems is None else "failed" if errors(problems) else "passed"
-
-
-def _is_policy_only(change: Change, before: PolicyFiles, new: Pack | None, *, lost: bool) -> bool:
-    """The base says what policy is, or a change could call its code policy. `lost` is a base that cannot say.
-
-    The change's own pack is heard only about its folder, and about the scripts that its gates run.
-    """
-    after = policy_files(new or before.pack)
-    scripts = {path for own in after.own.values() for path in own.scripts}
-    moved_in = {entry.oid for entry in change.news(scripts & change.edits.keys()).values()}
-    folder = after.pack.dir if lost and after.pack.dir else before.pack.dir
-
-    def is_policy(path: str, edit: Edit) -> bool:
-        if path in before or path in scripts or (edit.old and not edit.new and edit.old.oid in moved_in):
-            return True
-        return (path in after and is_within(path, folder)) if folder else lost and after.is_loaded(path)
-
-    return bool(change.edits) and all(is_policy(path, edit) for path, edit in change.edits.items())
 
 
 def _unnamed_gates(hearing: Hearing) -> Iterator[Selection]:

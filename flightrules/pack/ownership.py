@@ -126,6 +126,9 @@ class PolicyFiles:
         self._vendored = [pack.path("vendor", name) for name in pack.requires]
         self._others = [*self._vendored, *map(pack.path, ("checks", "scenarios", "approvers", "ledger.json"))]
 
+    def is_declaration(self, path: str) -> bool:
+        return path in self._declarations
+
     def is_loaded(self, path: str) -> bool:
         """Whether the loader reads it, so that comparing two packs already shows what changed in it."""
         return path in self._declarations or any(is_within(path, corpus) for corpus in self._corpora)
