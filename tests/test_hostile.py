@@ -100,6 +100,11 @@ def test_a_change_cannot_alter_its_gates(repo, name, commit):
     assert check((repo.commit if commit else repo.write)(BAD | change)) == refused(FAILED)
 
 
+def test_trusted_paths_add_to_the_recipe_file(repo):
+    repo.with_gate("make -s lint", {"Makefile": f"lint:\n\t{GREP}"}, trustedPaths=["lint.cfg"])
+    assert check(repo.commit(BAD | {"Makefile": "lint:\n"})) == refused(FAILED)
+
+
 def test_a_symlink_cannot_stand_in_for_a_scripts_folder(repo):
     repo.with_gate("sh tools/check.sh", {"tools/check.sh": GREP}).write(BAD | {"fake/check.sh": "true"})
     shutil.rmtree(repo.root / "tools")

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from tests.support import ACCEPTED, PROJECT
+from tests.support import ACCEPTED, PROJECT, refused
 
 
-@pytest.mark.parametrize("release", sorted((PROJECT / "tests/stored").glob("*.json")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("release", sorted((PROJECT / "tests/stored").glob("v?.json")), ids=lambda path: path.stem)
 def test_a_released_pack_pin_decision_ledger_and_record_still_count(empty, tmp_path, monkeypatch, release):
     stored = json.loads(release.read_text())
     for role in ("AUTHOR", "COMMITTER"):
@@ -18,3 +18,16 @@ def test_a_released_pack_pin_decision_ledger_and_record_still_count(empty, tmp_p
     assert empty.run("pack", "test").verdict == ACCEPTED
     (tmp_path / "records").write_text(stored["records"])
     assert empty.run("standards", "metrics", tmp_path / "records").rule()["waived"] == {"count": 1, "of": 1}
+
+
+def test_a_pin_is_verified_by_the_definition_of_own_files_that_it_used(empty, monkeypatch):
+    stored = json.loads((PROJECT / "tests/stored/v1-recipe-pin.json").read_text())
+    for role in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{role}_DATE", "2027-01-01T00:00:00Z")
+    empty.start(stored["base"]).write(stored["change"])
+    assert empty.run("plan", "verify", "plan.json").verdict == ACCEPTED
+    assert empty.run("plan", "approve", "plan.json").verdict == ACCEPTED
+    assert empty.read("plan.json") == stored["change"]["plan.json"]
+    assert empty.run("plan", "approve", "plan.json", "--reapprove").json["pin"]["gates"][0]["filesVersion"] == 2
+    empty.move_main({"Makefile": "lint:\n"})
+    assert empty.run("plan", "verify", "plan.json").verdict == refused("standards.drifted")

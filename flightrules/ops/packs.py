@@ -61,7 +61,7 @@ def manifest(pack: Pack, at: str | None = None) -> Json:
         rule_json(rule, pack.status(rule, now)) | {"status": rule.status, "file": pack.sources[rule.id].path}
         for rule in pack.rules.values()
     ]
-    gates = [gate_json(gate, None) for gate in pack.gates.values()]
+    gates = [gate_json(gate) for gate in pack.gates.values()]
     return envelope((), digest=pack.digest, pack=_identity(pack), rfcs=rfcs, rules=rules, gates=gates)
 
 
@@ -93,7 +93,7 @@ class PackDescription:
             self.problems,
             digest=pack.digest,
             pack=_identity(pack) | {"rfcs": len(pack.rfcs), "rules": len(pack.rules)},
-            gates=[gate_json(gate, None) | {"ownFiles": self.own_files[name]} for name, gate in pack.gates.items()],
+            gates=[gate_json(gate) | {"ownFiles": self.own_files[name]} for name, gate in pack.gates.items()],
             prompts=[{"name": prompt.name, "role": prompt.role} for prompt in pack.prompts.values()],
             checklists=[checklist._asdict() for checklist in pack.checklists.values()],
             artefactStores=[store._asdict() for store in pack.artefact_stores.values()],

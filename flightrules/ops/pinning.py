@@ -13,8 +13,7 @@ from flightrules.model.tree import REGULAR
 from flightrules.ops.plan_file import Plan
 from flightrules.ops.workspace import Governing, Workspace
 from flightrules.pack.loader import as_external
-from flightrules.pack.ownership import OwnFiles
-from flightrules.policy.pin import Inputs, build_pin, is_from_kranz, pin_differences
+from flightrules.policy.pin import Inputs, build_pin, files_json, is_from_kranz, pin_differences
 from flightrules.policy.resolve import Query, Selection, only_selected, selections
 from flightrules.repo.base import UNSHALLOW, Base
 from flightrules.repo.trees import CommitTree
@@ -45,11 +44,12 @@ def plan_query(inputs: Inputs, base: CommitTree | None, at: str) -> Query:
     return Query(reach, at, task_classes=inputs.classes)
 
 
-def make_pin(governing: Governing, inputs: Inputs, at: str) -> Pinned:
+def make_pin(governing: Governing, inputs: Inputs, at: str, like: Json | None = None) -> Pinned:
+    """`like` is an earlier pin to compare this one with."""
     pack, tree = governing.pack, governing.tree
     found = list(selections(pack, plan_query(inputs, tree, at)))
-    digests = {name: OwnFiles(pack, gate).digest(tree) for name, gate in pack.gates.items()} if tree else {}
-    return Pinned(build_pin(pack, inputs, only_selected(found), digests, tree.commit if tree else None, at), found)
+    files = {name: files_json(pack, gate, tree, like) for name, gate in pack.gates.items()} if tree else {}
+    return Pinned(build_pin(pack, inputs, only_selected(found), files, tree.commit if tree else None, at), found)
 
 
 def authenticate(workspace: Workspace, plan: Plan, pin: Json, base: Base) -> Pack | None:
@@ -73,7 +73,7 @@ def authenticate(workspace: Workspace, plan: Plan, pin: Json, base: Base) -> Pac
     loaded = workspace.pack_at(commit)
     if loaded is None or not loaded.valid:
         raise Refused(plan.tampered(f"its commit {commit[:12]} has no pack that loads"))
-    genuine = make_pin(Governing(loaded, base, workspace.tree(commit)), Inputs.of(pin), at).pin
+    genuine = make_pin(Governing(loaded, base, workspace.tree(commit)), Inputs.of(pin), at, pin).pin
     if (differences := pin_differences(genuine, pin)) or genuine != pin:
         raise Refused(plan.tampered(f"it is not what commit {commit[:12]} gives for this plan", differences))
     return loaded.pack

@@ -11,7 +11,7 @@ from flightrules.ops.pinning import Pinned, authenticate, governing_for, make_pi
 from flightrules.ops.plan_file import Plan, overrides
 from flightrules.ops.workspace import Governing, StrPath, Workspace, moment
 from flightrules.policy.drift import REAPPROVE
-from flightrules.policy.pin import PIN_KEY, is_from_kranz, pin_differences, require_budget, rule_json, substance
+from flightrules.policy.pin import PIN_KEY, Inputs, is_from_kranz, pin_differences, require_budget, rule_json, substance
 from flightrules.policy.projection import ROLE_STAGES, project, role_prompt
 from flightrules.repo.base import Base
 
@@ -180,7 +180,8 @@ def _settle(
     if carried is None:
         return fresh, []
     from_kranz = is_from_kranz(carried)
-    old, new = substance(carried), substance(fresh, as_kranz=from_kranz)
+    comparable = make_pin(governing, Inputs.of(fresh), fresh["approvedAt"], carried).pin
+    old, new = substance(carried), substance(comparable, as_kranz=from_kranz)
     if old != new and not reapprove:
         message = f"the plan's pin (digest {carried['digest']}) is not the base's (digest {fresh['digest']})"
         raise Refused(Problem("pin-stale", message, plan.name, fix=REAPPROVE, details=tuple(pin_differences(old, new))))

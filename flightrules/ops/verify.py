@@ -12,7 +12,6 @@ from flightrules.ops.pinning import authenticate, governing_for, make_pin, plan_
 from flightrules.ops.plan_file import Plan
 from flightrules.ops.plans import ungoverned
 from flightrules.ops.workspace import Governing, StrPath, Workspace, moment
-from flightrules.pack.ownership import OwnFiles
 from flightrules.policy.drift import drift, drifted
 from flightrules.policy.pin import Inputs, pin_differences
 from flightrules.repo.base import Base
@@ -99,7 +98,7 @@ def plan_problems(comparison: Comparison, plan: Plan, paths: Collection[str], at
         query = query._replace(reach=reach)
     if approved is None and pack.digest == pin["digest"]:
         approved = pack
-    found = drift(pin, approved, pack, query, lambda gate: OwnFiles(pack, pack.gates[gate]).digest(tree))
+    found = drift(pin, approved, pack, query, tree)
     admitted = touch_set(inputs.touch_set, tree)
     if strays := [path for path in paths if not admitted.admits(path)]:
         found.append(Problem("outside-touch-set", f"the plan's touch set does not admit {some(strays)}").as_warning())

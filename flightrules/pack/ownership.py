@@ -24,6 +24,9 @@ from flightrules.model.tree import (
 from flightrules.pack.commands import files_run
 from flightrules.pack.locate import CONFIG, is_outside
 
+OWN_FILES_VERSION = 2
+"""Pins hash own files, so each definition of them stays. In version 1, `trustedPaths` replaced the recipe file."""
+
 
 class OwnFiles:
     """The files that decide how a gate judges, and so always come from the base.
@@ -31,9 +34,9 @@ class OwnFiles:
     A path counts whether or not it exists, or a change could supply a script that the base lacks.
     """
 
-    def __init__(self, pack: Pack, gate: Gate) -> None:
+    def __init__(self, pack: Pack, gate: Gate, version: int = OWN_FILES_VERSION) -> None:
         command = re.sub(r"\$\{?FLIGHTRULES_PACK_DIR\b\}?", lambda _: pack.home(gate) or ".", pack.command(gate))
-        run = files_run(command, with_recipes=not gate.trusted_paths)
+        run = files_run(command, with_recipes=version > 1 or not gate.trusted_paths)
         self.scripts = {path for path in run if path != "." and not is_outside(path)}
         self._folders = {join(pack.home(gate), "" if pack.is_shared(gate.name) else "checks")}
         # All of a shared pack may serve its gates, but for what it only declares.

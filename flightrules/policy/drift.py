@@ -1,24 +1,23 @@
 """Whether the policy that a plan was approved under is still the policy for its change."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import replace
 
 from flightrules.model.problem import Json, Problem
 from flightrules.model.records import Pack
 from flightrules.model.scope import Scope, normalise_entries
-from flightrules.policy.pin import changed_keys, gate_json, is_from_kranz, rule_json
+from flightrules.model.tree import Tree
+from flightrules.policy.pin import changed_keys, files_json, gate_json, is_from_kranz, rule_json
 from flightrules.policy.resolve import Query, applicable
 
 _NOT_POLICY = ("domains", "rfc")
 REAPPROVE = "review the differences, and approve the plan again with `flightrules plan approve PLAN --reapprove`"
 
 
-def drift(
-    pin: Json, approved: Pack | None, live: Pack, change: Query, files_digest: Callable[[str], str]
-) -> list[Problem]:
+def drift(pin: Json, approved: Pack | None, live: Pack, change: Query, tree: Tree) -> list[Problem]:
     """Compare the enforced rules that apply to a change, between a pin and the live base.
 
-    `approved` is the pack that the pin was made from, where that is known. `files_digest` gives a live gate's.
+    `approved` is the pack that the pin was made from, where that is known. `tree` is the live base's.
     """
     in_pin = {rule["id"]: rule for rule in pin["rules"]}
     in_force = {found.rule.id: found for found in applicable(live, change) if found.status == "enforced"}
@@ -46,7 +45,8 @@ def drift(
             gates.add(rule.gate)
     pinned_gates = {gate["id"]: gate for gate in pin.get("gates", [])}
     for name in sorted(gates):
-        now = gate_json(live.gates[name], None if is_from_kranz(pin) else files_digest(name))
+        gate = live.gates[name]
+        now = gate_json(gate, None if is_from_kranz(pin) else files_json(live, gate, tree, pin))
         for line in changed_keys(pinned_gates.get(name, {}), now):
             differences.append(f"gate {name} {line.replace('filesDigest', 'own files', 1)}")
     if approved and approved.settings.judge != live.settings.judge:

@@ -8,6 +8,8 @@ from flightrules.model.problem import Json, Problem, Refused
 from flightrules.model.records import Gate, Pack, Rule
 from flightrules.model.scope import normalise_entries
 from flightrules.model.text import UNSAFE, count
+from flightrules.model.tree import Tree
+from flightrules.pack.ownership import OWN_FILES_VERSION, OwnFiles
 from flightrules.policy.diff import show
 from flightrules.policy.resolve import Selection, normal_class
 
@@ -77,13 +79,24 @@ def rule_json(rule: Rule, status: str) -> Json:
     )
 
 
-def gate_json(gate: Gate, files_digest: str | None) -> Json:
-    declared = {"id": gate.name, "command": gate.command, "whenPaths": gate.when_paths, "filesDigest": files_digest}
-    return _without_empty(declared | gate.options)
+def gate_json(gate: Gate, files: Json | None = None) -> Json:
+    """`files` is what `files_json` gives."""
+    declared = {"id": gate.name, "command": gate.command, "whenPaths": gate.when_paths}
+    return _without_empty(declared | (files or {}) | gate.options)
+
+
+def files_json(pack: Pack, gate: Gate, tree: Tree, like: Json | None = None) -> Json:
+    """What a pin says of a gate's own files. They are defined as in the pin `like`, so an upgrade is never drift."""
+    version = OWN_FILES_VERSION if gate.trusted_paths else 1  # Without those, the definitions agree.
+    for pinned in (like or {}).get("gates", []):
+        if pinned["id"] == gate.name:
+            version = pinned.get("filesVersion", 1)
+    digest = OwnFiles(pack, gate, version).digest(tree)
+    return {"filesDigest": digest, "filesVersion": version if version > 1 else None}
 
 
 def build_pin(
-    pack: Pack, inputs: Inputs, rules: Sequence[Selection], files_digests: Mapping[str, str], base: str | None, at: str
+    pack: Pack, inputs: Inputs, rules: Sequence[Selection], files: Mapping[str, Json], base: str | None, at: str
 ) -> Json:
     return _without_empty(
         {
@@ -95,7 +108,7 @@ def build_pin(
             "taskClass": inputs.task_class,
             "touchSet": inputs.touch_set,
             "contextPaths": inputs.context_paths,
-            "gates": tuple(gate_json(gate, files_digests.get(name)) for name, gate in pack.gates.items()),
+            "gates": tuple(gate_json(gate, files.get(name)) for name, gate in pack.gates.items()),
             "rules": [rule_json(selected.rule, selected.status) for selected in rules],
             "baseSha": base,
             "approvedAt": at,
@@ -107,7 +120,9 @@ def substance(pin: Json, *, as_kranz: bool = False) -> Json:
     """A pin without when and where it was made or, `as_kranz`, without any key that kranz does not write."""
     kept = {key: value for key, value in pin.items() if key not in _WHEN_AND_WHERE}
     if as_kranz and "gates" in kept:
-        kept["gates"] = [{key: value for key, value in gate.items() if key != "filesDigest"} for gate in kept["gates"]]
+        kept["gates"] = [
+            {key: value for key, value in gate.items() if not key.startswith("files")} for gate in kept["gates"]
+        ]
     return kept
 
 
@@ -129,6 +144,8 @@ def check_shape(pin: object) -> Json:
             raise ValueError(f"its `{key}` is not a list of objects with an `id`")
         if len({item["id"] for item in listed}) != len(listed):
             raise ValueError(f"its `{key}` has an `id` twice")
+    if any(gate.get("filesVersion", 1) not in range(1, OWN_FILES_VERSION + 1) for gate in pin.get("gates", [])):
+        raise ValueError("it has a `filesVersion` that this flightrules does not know; upgrade")
     Inputs.of(pin)
     for rule in pin["rules"]:
         _check_rule_shape(rule)
