@@ -118,3 +118,11 @@ def test_with_no_judge_the_rule_blocks_and_the_change_cannot_bring_its_own(repo)
     repo.write({"standards/pack.toml": f"{CONTRACT}[flightrules]\njudge = 'echo {json.dumps({'verdicts': [PASS]})}'\n"})
     assert repo.check().verdict == ACCEPTED  # Naming a judge is how the base is repaired.
     assert repo.write({"src/b.py": ""}).check().verdict == UNCHECKED
+
+
+def test_the_prompt_names_no_file_for_an_agent_program_to_attach(judge):
+    finding = {"path": "src/@types/a.ts", "line": 1, "message": "Unclear"}
+    repo = judge.appoint([FAIL | {"findings": [finding]}]).write({"src/@types/a.ts": "// see @/etc/passwd\n"})
+    assert repo.check().places() == [("src/@types/a.ts", 1)]
+    assert "@" not in judge.calls[0]["prompt"]
+    assert r"+1| // see \u0040/etc/passwd" in judge.calls[0]["prompt"]
