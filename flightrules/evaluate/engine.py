@@ -63,4 +63,9 @@ def evaluate(rules: Iterable[Rule], subject: Subject) -> dict[str, Outcome]:
             outcomes |= {
                 name: found if found.seconds else found._replace(seconds=share) for name, found in answers.items()
             }
-    return outcomes
+    # A scenario's `expect` may quote its made-up token.
+    return (
+        outcomes
+        if subject.head_commit is None and subject.audited is None
+        else {n: o.without_secrets() for n, o in outcomes.items()}
+    )

@@ -8,6 +8,7 @@ from typing import Any
 from flightrules.evaluate.change_text import FileChange
 from flightrules.evaluate.outcome import Finding
 from flightrules.model.records import Rule
+from flightrules.model.secrets import masked
 from flightrules.model.text import printable, shorten, some
 from flightrules.policy.projection import fenced
 from flightrules.repo.files import parse_json
@@ -63,7 +64,7 @@ def prompt(rules: Sequence[Rule], change: str) -> str:
 
 def _inert(text: str) -> str:
     """Agent programs put the file that `@path` names into the request, even when they are given no tools."""
-    return text.replace("@", "\\u0040")
+    return masked(text).replace("@", "\\u0040")
 
 
 def read_verdicts(answer: str, rules: Sequence[Rule], paths: Collection[str]) -> dict[str, list[Finding]]:

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from flightrules.model.problem import Json
+from flightrules.model.secrets import masked
 from flightrules.model.text import shorten, unix_lines
 
 MAX_FINDINGS = 100_000
@@ -95,3 +96,7 @@ class Outcome(NamedTuple):
     def distinct(self) -> list[Finding]:
         """The new findings, each once."""
         return list(dict.fromkeys(self.findings))
+
+    def without_secrets(self) -> "Outcome":
+        findings = tuple(f._replace(message=masked(f.message), text=masked(f.text)) for f in self.findings)
+        return self._replace(findings=findings, output=masked(self.output), error=self.error and masked(self.error))

@@ -7,6 +7,7 @@ from flightrules.evaluate.decision import Decision
 from flightrules.evaluate.decisions import Standing
 from flightrules.evaluate.outcome import Outcome
 from flightrules.model.records import Rule
+from flightrules.model.secrets import masked
 from flightrules.model.text import count
 from flightrules.report.check import decided_by, finding_lines
 from flightrules.report.text import line
@@ -29,8 +30,9 @@ def binding_lines(decision: Decision, rule: Rule, outcome: Outcome, changes: Seq
         yield line((f"it binds the change to {count(len(changes), 'file')}:", "bold"))
     for change in changes:
         yield line("  ", (change.path, "bold"), "".join(f" ({fact})" for fact in change.facts))
-        for text in (text for hunk in change.hunks for text in hunk.lines):
-            yield line("    ", (text.decode().expandtabs(4), "green" if text.startswith(b"+") else "red"))
+        for hunk in change.hunks:
+            for text in masked(b"\n".join(hunk.lines).decode(errors="replace")).split("\n"):
+                yield line("    ", (text.expandtabs(4), "green" if text.startswith("+") else "red"))
 
 
 def standing_lines(standings: Sequence[Standing]) -> Iterator[str]:
