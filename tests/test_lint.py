@@ -65,6 +65,16 @@ def test_what_is_provably_no_weaker_is_not_marked(repo, fields):
         ({}, {rule_path("N"): rule_text("N")}, "enforced-too-soon"),
         ({RFC_PATH: rfc_text(status="draft")}, {RFC_PATH: rfc_text(effective_at="2999-01-01")}, "enforced-too-soon"),
         ({}, {OTHER_RFC: rfc_text("RFC-2")}, "enforced-too-soon"),
+        (
+            {rule_path(): rule_text(checker="none", level="should")},
+            {rule_path(): rule_text(revision=2)},
+            "enforced-too-soon",
+        ),
+        (
+            {rule_path(): rule_text(checker="none", status="trial")},
+            {rule_path(): rule_text(revision=2)},
+            "enforced-too-soon",
+        ),
         ({rule_path(): rule_text(revision=3)}, {rule_path(): rule_text(revision=2)}, "revision-decreased"),
         ({}, {rule_path(): None}, "id-removed"),
         ({}, {TOML: None}, "id-removed"),

@@ -218,3 +218,14 @@ def test_new_prose_in_a_shared_pack_is_not_drift(sharing, upstream):
 def test_a_script_that_does_not_come_along_is_a_warning(repo, upstream):
     upstream.edit(TOML, "standards/checks/run.sh", "other.txt").commit()
     assert repo.run("pack", "add", upstream.root).warnings == ["missing-file"]
+
+
+def test_guidance_that_an_update_makes_able_to_block_is_held(repo, tmp_path):
+    shared = Repo(tmp_path / "guide").commit(pack_files() | {rule_path(): rule_text(checker="none", level="should")})
+    repo.run("pack", "add", shared.root, "--name", "org")
+    repo.land().run("standards", "promote", "org.R-1")
+    assert "held" not in repo.land().read(TOML)
+    shared.commit({rule_path(): rule_text(revision=2)})
+    assert repo.run("pack", "update").verdict == ACCEPTED
+    assert repo.lint().verdict == ACCEPTED
+    assert repo.edit(TOML, 'held = ["org.R-1"]', "").lint().verdict == refused("enforced-too-soon")

@@ -40,14 +40,23 @@ def refusals(old: Pack, new: Pack, differences: Sequence[Difference], unread: Co
 
 
 def needs_hold(old: Pack, new: Pack, rule: Rule) -> bool:
-    """Whether a shared rule arrives enforced without having been in force."""
+    """Whether a shared rule arrives enforced without having been tried."""
+    return _untried(old, new, rule) is not None
+
+
+def _untried(old: Pack, new: Pack, rule: Rule) -> str | None:
+    """What an enforced rule was at the base, if its checker has had no chance to advise there."""
     before = old.rules.get(rule.id)
-    return new.status(rule) == "enforced" and not (before and old.status(before) in IN_FORCE)
+    if new.status(rule) != "enforced":
+        return None
+    if before is None or old.status(before) not in IN_FORCE:
+        return old.status(before) if before else "absent"
+    return "guidance with no checker" if before.guidance and new.blocks(rule) else None
 
 
 def _unheld(old: Pack, new: Pack, rule: Rule) -> Iterator[Problem]:
-    if needs_hold(old, new, rule):
-        message = f"the shared rule {rule.id} is enforced, but was not in force at the base"
+    if was := _untried(old, new, rule):
+        message = f"the shared rule {rule.id} is enforced, but was {was} at the base"
         fix = f'land it with "{rule.id}" in `held` first, and lift the hold in a later change'
         yield Problem("enforced-too-soon", message, new.path("pack.toml"), field="held", id=rule.id, fix=fix)
 
@@ -100,8 +109,8 @@ def _status_refusals(old: Pack, new: Pack, rule: Rule) -> Iterator[Problem]:
     if was == "retired" and now != "retired" and rule.rfc in new.rfcs:
         message, fix = f"{rule.id} was retired and is now {now}", "leave it retired, and add a rule with a new ID"
         yield problem_at(new, rule.id, key, Problem("tombstone-revived", message, fix=fix))
-    elif now == "enforced" and was in ("absent", "draft"):
-        message = f"{rule.id} is enforced, but was {was} at the base"
+    elif untried := _untried(old, new, rule):
+        message = f"{rule.id} is enforced, but was {untried} at the base"
         fix = "land it as `status: trial` first, and make it active in a later change"
         yield problem_at(new, rule.id, key, Problem("enforced-too-soon", message, fix=fix))
 
