@@ -1,4 +1,5 @@
 import json
+import subprocess
 
 import pytest
 
@@ -90,3 +91,14 @@ def test_a_file_name_that_is_not_utf8_is_reported(repo):
         True,
         ACCEPTED,
     )
+
+
+@pytest.mark.parametrize("target", ["/dev/stdout", "/dev/stderr", "/dev/fd/3", "../log"])
+@pytest.mark.parametrize("redirect", [">> ../log", "> ../log", "| cat > ../log"])
+def test_a_report_to_an_open_stream_adds_to_the_log(failing, target, redirect):
+    if target == "../log" and "cat" in redirect:
+        target = ">(cat)"
+    script = f"(echo earlier; flightrules check --report gitlab={target} 2>&1 3>&1; echo later) {redirect}"
+    subprocess.run(["bash", "-c", script], cwd=failing.root, check=True)
+    log = failing.read("../log")
+    assert [text for text in ("earlier\n", '"check_name"', "refused for", "later\n") if text not in log] == []

@@ -67,7 +67,7 @@ def check(style: str, reports: list[list[str]], record: str | None, **options: A
       flightrules check --format github --report sarif=flightrules.sarif
     """
     from flightrules.ops.check import check
-    from flightrules.repo.files import write_atomically
+    from flightrules.repo.files import write_output
     from flightrules.report.check import check_lines
 
     with progress_bar() as progress:
@@ -77,7 +77,7 @@ def check(style: str, reports: list[list[str]], record: str | None, **options: A
 
         append_record(record, result, options["repo"])
     for report_style, file in reports:
-        write_atomically(file, _render(result, report_style).encode())
+        write_output(file, _render(result, report_style).encode())
     if style in ("text", "github"):
         echo(check_lines(result))
     else:

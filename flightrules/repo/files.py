@@ -29,11 +29,38 @@ def write_atomically(path: str | os.PathLike[str], data: bytes, *, replace: bool
                 os.chmod(file.fileno(), os.stat(target).st_mode)
         (os.replace if replace else os.link)(temporary, target)
     except OSError as error:
-        message, fix = f"this cannot be written: {error.strerror}", "check the path and its permissions"
-        raise FlightRulesError(Problem("unwritable", message, os.fspath(path), fix=fix)) from None
+        raise _unwritable(path, error) from None
     finally:
         with suppress(OSError):
             os.unlink(temporary)
+
+
+def write_output(path: str, data: bytes) -> None:
+    """Write a report. A path that leads to an open stream, such as /dev/stdout, is added to and never replaced."""
+    descriptor = _open_descriptor(path)
+    try:
+        if descriptor is None and (os.path.isfile(path) or os.path.isdir(path) or not os.path.exists(path)):
+            return write_atomically(path, data)
+        with open(path if descriptor is None else os.dup(descriptor), "ab") as stream:
+            stream.write(data)
+    except OSError as error:
+        raise _unwritable(path, error) from None
+
+
+def _open_descriptor(path: str) -> int | None:
+    """The descriptor of this process that a path stands for, by its name or by leading to the same file."""
+    if numbered := re.fullmatch(r"/(?:dev|proc/self)/fd/(\d+)", path):
+        return int(numbered[1])
+    for descriptor in (1, 2):
+        with suppress(OSError):
+            if os.path.samestat(os.stat(path), os.fstat(descriptor)):
+                return descriptor
+    return None
+
+
+def _unwritable(path: str | os.PathLike[str], error: OSError) -> FlightRulesError:
+    message, fix = f"this cannot be written: {error.strerror}", "check the path and its permissions"
+    return FlightRulesError(Problem("unwritable", message, os.fspath(path), fix=fix))
 
 
 def read_bytes(path: str | os.PathLike[str], limit: int) -> bytes:
