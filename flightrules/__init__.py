@@ -8,11 +8,11 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from flightrules.evaluate.outcome import Finding
-    from flightrules.evaluate.results import CheckResult, RuleResult
     from flightrules.model.digest import canonical_text
+    from flightrules.model.findings import Finding
+    from flightrules.model.pack import Pack
     from flightrules.model.problem import FlightRulesError, Problem, Refused
-    from flightrules.model.records import Gate, Pack, Rfc, Rule
+    from flightrules.model.records import Gate, Rfc, Rule
     from flightrules.ops.check import check
     from flightrules.ops.decide import list_decisions
     from flightrules.ops.lint import LintResult, lint
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from flightrules.ops.plans import Approval, Projection, approve_plan, plan_prompt, seed_plan
     from flightrules.ops.scenarios import run_scenarios
     from flightrules.ops.verify import Verification, verify_plan
+    from flightrules.report.results import CheckResult, RuleResult
     from flightrules.scenarios.results import ScenarioResults
 
 __all__ = [
@@ -59,12 +60,13 @@ __all__ = [
 _HOMES = (
     "model.problem",
     "model.records",
+    "model.pack",
     "model.digest",
     "ops.packs",
     "ops.lint",
     "ops.plans",
     "ops.verify",
-    "evaluate.results",
+    "report.results",
     "ops.check",
     "ops.scenarios",
     "ops.decide",

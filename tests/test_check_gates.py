@@ -6,7 +6,8 @@ import time
 
 import pytest
 
-from flightrules.evaluate import gate_run, process
+from flightrules.checkers import process
+from flightrules.checkers.gate import run as gate_run
 from tests.support import (
     ACCEPTED,
     BIN,

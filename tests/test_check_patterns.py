@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from flightrules.evaluate import search
+from flightrules.checkers.patterns import search
 from tests.support import (
     ACCEPTED,
     BLOCKED,

@@ -24,8 +24,7 @@ rules = st.builds(
     task_classes=st.just(()),
     checker=st.just("agent-judgement"),
     waivable=st.booleans(),
-    pattern=st.none(),
-    codes=st.just(()),
+    arguments=st.just(()),
 )
 
 

@@ -4,8 +4,9 @@ from hypothesis import strategies as st
 from wcmatch import glob
 
 from flightrules import resolve
+from flightrules.model.pack import Pack
 from flightrules.model.reach import Paths, ScopeIndex, TouchSet
-from flightrules.model.records import STAGES, Pack, Rfc, Rule
+from flightrules.model.records import STAGES, Rfc, Rule
 from flightrules.model.scope import Scope
 
 

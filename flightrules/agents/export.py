@@ -7,15 +7,15 @@ from dataclasses import dataclass, field
 
 from flightrules.agents.formats import TARGETS, agents_block, rule_files
 from flightrules.model.exports import find_block, is_exported_file
+from flightrules.model.pack import Pack
 from flightrules.model.problem import Json, Problem, Refused, envelope, errors
-from flightrules.model.records import Pack, Rule
-from flightrules.model.text import count, unix_lines
+from flightrules.model.records import Rule
+from flightrules.model.text import count, decode, encode_like, unix_lines
 from flightrules.model.tree import REGULAR
-from flightrules.ops.workspace import StrPath, Workspace
 from flightrules.pack.corpus import MAX_FILE_BYTES
-from flightrules.pack.frontmatter import decode
 from flightrules.policy.exported import Group, groups
-from flightrules.repo.files import encode_like, read_bytes, write_atomically
+from flightrules.repo.files import read_bytes, write_atomically
+from flightrules.repo.workspace import StrPath, Workspace
 
 AGENTS_MD = "AGENTS.md"
 MAX_AGENTS_MD_BYTES = 32 * 1024  # Codex silently cuts what is beyond this.

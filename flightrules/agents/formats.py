@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from flightrules.model.exports import BLOCK_END, BLOCK_START, FILE_MARK
 from flightrules.model.glob import Glob
+from flightrules.model.pack import Pack
 from flightrules.model.problem import Problem, Refused
-from flightrules.model.records import Pack, Rule
+from flightrules.model.records import Rule
 from flightrules.model.scope import Scope
 from flightrules.model.text import content_hash
 from flightrules.policy.exported import HOW_TO_READ, Group, item, title, where

@@ -6,16 +6,17 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from flightrules.model.json_text import parse_json
+from flightrules.model.pack import Pack
 from flightrules.model.problem import FlightRulesError, Json, Problem
 from flightrules.model.reach import Paths
-from flightrules.model.records import Pack
 from flightrules.model.text import content_hash, printable
-from flightrules.ops.comparison import Comparison
-from flightrules.ops.workspace import StrPath, Workspace, moment
 from flightrules.policy.pin import rule_json
 from flightrules.policy.projection import rule_line, rules_block
 from flightrules.policy.resolve import Query, Selection, applicable
-from flightrules.repo.files import cache_path, parse_json, read_bytes, write_atomically
+from flightrules.repo.comparison import Comparison
+from flightrules.repo.files import cache_path, read_bytes, write_atomically
+from flightrules.repo.workspace import StrPath, Workspace, moment
 
 MAX_SEND_BACKS = 3
 _MOST_CHARACTERS = 9_500  # Claude Code swaps a string of more than 10,000 for a preview.

@@ -3,12 +3,13 @@
 import os
 import re
 
+from flightrules.model.json_text import parse_json, with_json_keys
 from flightrules.model.problem import Problem, Refused
 from flightrules.model.text import canonical_json
-from flightrules.ops.hearing import options_text
-from flightrules.ops.workspace import StrPath, Workspace
+from flightrules.ops.judged_change import options_text
 from flightrules.pack.corpus import MAX_FILE_BYTES
-from flightrules.repo.files import parse_json, read_bytes, with_json_keys, write_atomically
+from flightrules.repo.files import read_bytes, write_atomically
+from flightrules.repo.workspace import StrPath, Workspace
 
 SETTINGS = ".claude/settings.json"
 _OURS = re.compile(r"\bflightrules\b.*\bagents\s+hook\b")

@@ -9,7 +9,7 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
-from flightrules.agents.desk import Desk
+from flightrules.agents.answers import Answers
 from flightrules.model.problem import FlightRulesError
 from flightrules.model.text import printable
 
@@ -29,7 +29,7 @@ def _explained() -> Iterator[None]:
         raise ToolError(printable(f"usage: {error}")) from None
 
 
-def build_server(desk: Desk) -> MCPServer:
+def build_server(answers: Answers) -> MCPServer:
     server = MCPServer("flightrules", instructions=_INSTRUCTIONS, version=version("flightrules"), log_level="WARNING")
     read_only = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 
@@ -45,24 +45,24 @@ def build_server(desk: Desk) -> MCPServer:
         Enforced rules come first. If the answer has nextOffset, call again with it for the rest.
         """
         with _explained():
-            return desk.rules_for(paths, stage, task_class, offset)
+            return answers.rules_for(paths, stage, task_class, offset)
 
     @server.tool(annotations=read_only)
     def get_rule(id: str) -> dict[str, Any]:
         """Get one rule by its ID, with its rationale, its examples and its RFC."""
         with _explained():
-            return desk.rule(id)
+            return answers.rule(id)
 
     @server.tool(annotations=read_only)
     def search_rules(query: str, offset: int = 0) -> dict[str, Any]:
         """Find the rules in force whose ID, statement, domains or RFC title hold every word of the query."""
         with _explained():
-            return desk.search(query, offset)
+            return answers.search(query, offset)
 
     @server.tool()
     def check(staged: bool = False) -> dict[str, Any]:
         """Judge the working tree's change as CI will. This runs the pack's gates. `ok` says whether it may merge."""
         with _explained():
-            return desk.check(staged)
+            return answers.check(staged)
 
     return server

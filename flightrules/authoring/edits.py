@@ -8,18 +8,18 @@ from functools import cached_property
 
 import tomlkit
 
+from flightrules.model.pack import Pack
 from flightrules.model.problem import FlightRulesError, Json, Problem, Refused, envelope, errors
-from flightrules.model.records import Pack
+from flightrules.model.text import decode, encode_like
 from flightrules.model.tree import MemoryTree, overlay
-from flightrules.ops.repair import as_last_readable
-from flightrules.ops.workspace import StrPath, Workspace, require_inside
 from flightrules.pack.consistency import unknown_id
 from flightrules.pack.corpus import MAX_FILE_BYTES
-from flightrules.pack.frontmatter import decode
 from flightrules.policy.diff import Difference, diff
 from flightrules.policy.lifecycle import refusals
 from flightrules.repo.base import Base
-from flightrules.repo.files import encode_like, read_bytes, write_atomically
+from flightrules.repo.files import read_bytes, write_atomically
+from flightrules.repo.last_readable import as_last_readable
+from flightrules.repo.workspace import StrPath, Workspace, require_inside
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ import tempfile
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from flightrules.model.pack import Pack
 from flightrules.model.problem import FlightRulesError, Problem, Refused
-from flightrules.model.records import Pack
 from flightrules.model.tree import EXECUTABLE, Entry, is_within
 from flightrules.pack.loader import Loader
 from flightrules.pack.locate import locate

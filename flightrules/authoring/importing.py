@@ -17,12 +17,11 @@ from flightrules.model.exports import without_exports
 from flightrules.model.problem import FlightRulesError, Json, Problem, Refused, envelope, errors
 from flightrules.model.records import Rfc, Rule
 from flightrules.model.scope import Scope
-from flightrules.model.text import content_hash, printable, shorten
+from flightrules.model.text import content_hash, decode, printable, shorten
 from flightrules.model.tree import FILE, Entry
-from flightrules.ops.workspace import StrPath
 from flightrules.pack.corpus import MAX_FILE_BYTES, MAX_RULES
-from flightrules.pack.frontmatter import decode
 from flightrules.repo.files import read_bytes
+from flightrules.repo.workspace import StrPath
 
 ON_REQUEST = "on-request"
 _MARK = re.compile(rb"<!-- imported: ([0-9a-f ]+) -->")

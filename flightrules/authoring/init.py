@@ -13,19 +13,19 @@ from flightrules.authoring import presets, starter, workflows
 from flightrules.authoring.edits import default_owner, write_all
 from flightrules.authoring.render import render, slug
 from flightrules.authoring.sources import is_agent_file
-from flightrules.evaluate.engine import evaluate
-from flightrules.evaluate.outcome import Outcome
-from flightrules.evaluate.runner import Progress, Runner
-from flightrules.evaluate.subject import Subject
+from flightrules.checkers.driver import evaluate
+from flightrules.checkers.runner import Progress, Runner
+from flightrules.checkers.subject import Subject
+from flightrules.model.findings import Outcome
+from flightrules.model.pack import Pack
 from flightrules.model.problem import FlightRulesError, Json, Problem, Refused, envelope
-from flightrules.model.records import Pack
 from flightrules.model.text import printable, some
 from flightrules.model.tree import Change, MemoryTree, ancestors, lay, read_files
-from flightrules.ops.workspace import StrPath, Workspace, moment
 from flightrules.pack.corpus import MAX_FILE_BYTES
 from flightrules.pack.locate import CONFIG
 from flightrules.repo.files import read_bytes
 from flightrules.repo.repository import Repository
+from flightrules.repo.workspace import StrPath, Workspace, moment
 from flightrules.scenarios import ledger
 from flightrules.scenarios.collect import collect
 from flightrules.scenarios.play import play

@@ -11,15 +11,16 @@ import tomlkit
 from flightrules.authoring.edits import Authored, Editor, default_owner
 from flightrules.authoring.render import Numbering, render, slug, unused
 from flightrules.authoring.starter import USUAL_STAGES
-from flightrules.evaluate.runner import Progress
+from flightrules.checkers.runner import Progress
+from flightrules.model.pack import Pack
 from flightrules.model.problem import FlightRulesError, Problem, Refused
-from flightrules.model.records import Pack, Rfc, Rule
+from flightrules.model.records import Rfc, Rule, make_rule
 from flightrules.model.text import some
 from flightrules.ops.lint import lint
 from flightrules.ops.scenarios import play_working
-from flightrules.ops.workspace import StrPath
 from flightrules.pack import values
 from flightrules.pack.frontmatter import invalid_value
+from flightrules.repo.workspace import StrPath
 from flightrules.scenarios import ledger
 
 
@@ -126,7 +127,7 @@ def _rule(
     pattern: str | None = None,
     codes: Sequence[str] = (),
 ) -> Rule:
-    return Rule(
+    return make_rule(
         id=name,
         revision=1,
         rfc=parent.id,

@@ -31,10 +31,9 @@ def _value(field: Field, value: object) -> str:
 
 def render(record: Rfc | Rule, body: str) -> bytes:
     fields: Mapping[str, Field] = RULE_FIELDS if isinstance(record, Rule) else RFC_FIELDS
-    values = [(field, getattr(record, field.attribute)) for field in fields.values()]
-    lines = [
-        f"{field.key}: {_value(field, value)}" for field, value in values if field.required or value not in (None, ())
-    ]
+    values = [(field, field.of(record)) for field in fields.values()]
+    written = [(field, value) for field, value in values if field.required or value or field.key == "waivable"]
+    lines = [f"{field.key}: {_value(field, value)}" for field, value in written]
     return "\n".join(["---", *lines, "---", "", body.strip(), ""]).encode(errors="replace")
 
 

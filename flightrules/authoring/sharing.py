@@ -12,14 +12,15 @@ import tomlkit
 from flightrules.authoring.edits import Authored, Editor
 from flightrules.authoring.fetch import Copy, fetch
 from flightrules.authoring.render import slug
+from flightrules.model.pack import Pack
 from flightrules.model.problem import FlightRulesError, Problem, Refused
-from flightrules.model.records import Pack, Requirement
+from flightrules.model.records import Requirement
 from flightrules.model.text import some
 from flightrules.model.tree import is_within, join
-from flightrules.ops.workspace import StrPath
 from flightrules.pack import values
 from flightrules.policy.lifecycle import needs_hold
 from flightrules.repo.files import write_atomically
+from flightrules.repo.workspace import StrPath
 
 
 def _tables(document: tomlkit.TOMLDocument) -> Any:

@@ -11,10 +11,10 @@ from frontmatter.default_handlers import BaseHandler
 from flightrules.model.problem import FlightRulesError, Problem
 from flightrules.model.text import UNSAFE, count, some
 from flightrules.model.tree import REGULAR, join
-from flightrules.ops.workspace import Workspace
 from flightrules.pack.syntax import split_outside_braces
 from flightrules.pack.values import scope
 from flightrules.repo.trees import DiskTree
+from flightrules.repo.workspace import Workspace
 
 _AGENT_FILE = re.compile(
     r"(?:^|/)(?:AGENTS\.md|CLAUDE\.md|\.cursorrules|copilot-instructions\.md|\.(?:claude|cursor)/rules/.+\.md)$"

@@ -83,8 +83,8 @@ def rfc(owner: str) -> Rfc:
 
 
 def rule(number: int, statement: str, checker: str, pattern: str | None = None, scope: tuple[str, ...] = ()) -> Rule:
-    name = f"HYG-{number:03}"
-    return Rule(name, 1, "RFC-001", "must", "active", statement, (), USUAL_STAGES, scope, (), checker, True, pattern)
+    name, arguments = f"HYG-{number:03}", (("pattern", pattern),) if pattern else ()
+    return Rule(name, 1, "RFC-001", "must", "active", statement, (), USUAL_STAGES, scope, (), checker, True, arguments)
 
 
 _TOKENS = r"\b(AKIA[0-9A-Z]{16}|gh[pousr]_[0-9A-Za-z]{36}|glpat-[0-9A-Za-z_-]{20}|xox[abp]-[0-9]{8,}-[0-9A-Za-z-]{10})"

@@ -103,11 +103,11 @@ def mcp(against: str | None, pack: str | None, repo: str | None) -> None:
     Examples:
       claude mcp add flightrules -- flightrules agents mcp
     """
-    from flightrules.agents.desk import Desk
+    from flightrules.agents.answers import Answers
 
     try:
         from flightrules.agents.server import build_server
     except ImportError as error:
         fix = "install flightrules with its extra, as in: pip install 'flightrules[mcp] @ git+URL'"
         raise FlightRulesError(Problem("usage", f"this needs the `mcp` package ({error})", fix=fix)) from None
-    build_server(Desk(repo, pack, against)).run("stdio")
+    build_server(Answers(repo, pack, against)).run("stdio")

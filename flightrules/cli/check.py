@@ -17,7 +17,7 @@ from flightrules.cli.common import (
 )
 
 if TYPE_CHECKING:
-    from flightrules.evaluate.results import CheckResult
+    from flightrules.report.results import CheckResult
 
 _FORMATS = ("text", "json", "github", "sarif", "gitlab")
 _FILE_FORMATS = ("text", "json", "markdown", "sarif", "gitlab")

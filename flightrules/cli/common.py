@@ -71,7 +71,7 @@ format_option = click.option(
 
 
 def complete_ids(context: click.Context, _: click.Parameter, start: str) -> list[str]:
-    from flightrules.ops.workspace import Workspace
+    from flightrules.repo.workspace import Workspace
 
     try:
         loaded = Workspace(context.params.get("repo"), context.params.get("pack")).working

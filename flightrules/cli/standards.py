@@ -98,7 +98,7 @@ def manifest(
     """
     from flightrules.model.digest import canonical_text
     from flightrules.ops import packs
-    from flightrules.ops.workspace import Workspace, moment
+    from flightrules.repo.workspace import Workspace, moment
     from flightrules.report.packs import manifest_lines
 
     now = moment(at)
@@ -138,8 +138,8 @@ def resolve(
     """
     from flightrules.model.text import count
     from flightrules.ops import packs
-    from flightrules.ops.workspace import Workspace
     from flightrules.policy.pin import rule_json
+    from flightrules.repo.workspace import Workspace
     from flightrules.report import text
 
     workspace = Workspace(repo, pack)

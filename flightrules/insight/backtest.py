@@ -6,16 +6,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from flightrules.evaluate.runner import Progress
+from flightrules.checkers.runner import Progress
 from flightrules.insight.replay import Example, Replay, Replayed, on_every_core, with_gates
+from flightrules.model.pack import Pack
 from flightrules.model.problem import FlightRulesError, Json, Problem, envelope
-from flightrules.model.records import Pack, Rule
+from flightrules.model.records import Rule
 from flightrules.model.text import count
 from flightrules.model.tree import MemoryTree
-from flightrules.ops.workspace import StrPath, Workspace
 from flightrules.pack.consistency import unknown_id
 from flightrules.repo.base import UNSHALLOW, Base
 from flightrules.repo.history import history
+from flightrules.repo.workspace import StrPath, Workspace
 
 MOST_EXAMPLES = 5
 _COMMITS_A_BATCH = 125

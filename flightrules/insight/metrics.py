@@ -9,7 +9,7 @@ from flightrules.insight.records import Observation, Record, read_records
 from flightrules.model.problem import FlightRulesError, Json, Problem, envelope
 from flightrules.model.records import IN_FORCE
 from flightrules.ops.decide import standings
-from flightrules.ops.workspace import StrPath, Workspace, moment
+from flightrules.repo.workspace import StrPath, Workspace, moment
 
 LEAST_SAMPLES = 5
 _OFTEN = 0.5

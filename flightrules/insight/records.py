@@ -8,10 +8,11 @@ import time
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from flightrules.evaluate.results import CheckResult
+from flightrules.model.json_text import require_version
 from flightrules.model.problem import FlightRulesError, Json, Problem
-from flightrules.ops.workspace import StrPath, Workspace
-from flightrules.repo.files import require_version, unreadable
+from flightrules.repo.files import unreadable
+from flightrules.repo.workspace import StrPath, Workspace
+from flightrules.report.results import CheckResult
 
 VERSION = 1
 MAX_RECORD_BYTES = 16 * 2**20

@@ -7,19 +7,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from flightrules.evaluate.engine import CHECK_STAGES, evaluate
-from flightrules.evaluate.outcome import Outcome
-from flightrules.evaluate.runner import Runner
-from flightrules.evaluate.subject import Subject
+from flightrules.checkers.driver import evaluate
+from flightrules.checkers.runner import Runner
+from flightrules.checkers.subject import Subject
+from flightrules.model.findings import Outcome
+from flightrules.model.pack import Pack
 from flightrules.model.reach import Paths
-from flightrules.model.records import SEARCH_CHECKERS, Pack, Rule
+from flightrules.model.records import CHECK_STAGES, Rule
 from flightrules.model.tree import Change, MemoryTree, Tree, overlay, read_files
-from flightrules.ops.workspace import Workspace, moment
 from flightrules.pack.corpus import MAX_FILE_BYTES
 from flightrules.pack.ownership import policy_files
 from flightrules.policy.resolve import Query, applicable
 from flightrules.repo.history import BlobCache, CachedCommitTree, Commit
 from flightrules.repo.repository import Repository
+from flightrules.repo.workspace import Workspace, moment
 
 _READ_AHEAD_BYTES = 32 * 2**20
 _LOOKS_AT_THE_CHANGE = re.compile(rb"FLIGHTRULES_(FILES|BASE)|KRANZ_BASE_SHA|\bgit\b(?! (grep|ls-files))")
@@ -52,7 +53,7 @@ class Replay:
     def batch(self, commits: Sequence[Commit], runner: Runner) -> Iterator[Replayed]:
         cache, now = BlobCache(self.repository, commits, _READ_AHEAD_BYTES), moment(None)
         # Pattern rules all run on every commit, each within its scope, so that their patterns are compiled once.
-        searched = [rule for rule in self.pack.rules.values() if rule.checker in SEARCH_CHECKERS]
+        searched = [rule for rule in self.pack.rules.values() if rule.kind.is_quick]
         for commit in commits:
             after = CachedCommitTree(self.repository.git, commit.id, cache)
             before = CachedCommitTree(self.repository.git, commit.parent, cache) if commit.parent else MemoryTree({})
@@ -60,7 +61,7 @@ class Replay:
             change = Change(before, after, edits)
             query = Query(Paths(edits, change.submodules), now, CHECK_STAGES, self.task_classes)
             rules = [found.rule for found in applicable(self.pack, query)] if edits else []
-            others = [rule for rule in rules if rule.gate or rule.checker == "require-change"]
+            others = [rule for rule in rules if rule.mechanical and not rule.kind.is_quick]
             outcomes = evaluate([*searched, *others], self._subject(commit, change, others, runner)) if rules else {}
             failing = {r.id: found for r in rules if (found := outcomes.get(r.id)) and not found.held}
             blocked = {name: _example(commit, outcome) for name, outcome in failing.items()}

@@ -7,10 +7,24 @@ addition writes lines only where it is used.
 import hashlib
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import Protocol
 
-if TYPE_CHECKING:
-    from flightrules.model.records import Pack, Rfc, Rule
+from flightrules.model.records import Gate, Requirement, Rfc, Rule, Settings
+
+
+class Manifest(Protocol):
+    """The parts of a pack that govern."""
+
+    @property
+    def rfcs(self) -> Mapping[str, Rfc]: ...
+    @property
+    def rules(self) -> Mapping[str, Rule]: ...
+    @property
+    def gates(self) -> Mapping[str, Gate]: ...
+    @property
+    def requires(self) -> Mapping[str, Requirement]: ...
+    @property
+    def settings(self) -> Settings: ...
 
 
 @lru_cache(maxsize=256)
@@ -26,14 +40,14 @@ def _options(options: Mapping[str, object]) -> Iterator[str]:
             yield f"  {key}: {'true' if value is True else value}\n"
 
 
-def _rfc_text(rfc: "Rfc") -> str:
+def _rfc_text(rfc: Rfc) -> str:
     return (
         f"rfc {rfc.id}\n  title: {rfc.title}\n  owner: {rfc.owner}\n  status: {rfc.status}\n"
         f"  effective-at: {rfc.effective_at or '-'}\n  supersedes:\n{_items(rfc.supersedes)}"
     )
 
 
-def _rule_text(rule: "Rule") -> str:
+def _rule_text(rule: Rule) -> str:
     text = (
         f"rule {rule.id}\n  revision: {rule.revision}\n  rfc: {rule.rfc}\n  level: {rule.level}\n"
         f"  status: {rule.status}\n  statement: {rule.statement}\n"
@@ -41,14 +55,10 @@ def _rule_text(rule: "Rule") -> str:
         f"  when-paths:\n{_items(rule.when_paths)}  task-classes:\n{_items(rule.task_classes)}"
         f"  checker: {rule.checker or '-'}\n  waivable: {'true' if rule.waivable else 'false'}\n"
     )
-    if rule.pattern:
-        text += f"  pattern: {rule.pattern}\n"
-    if rule.codes:
-        text += f"  codes:\n{_items(rule.codes)}"
-    return text
+    return text + "".join(_options(dict(rule.arguments))) if rule.arguments else text
 
 
-def canonical_text(pack: "Pack") -> str:
+def canonical_text(pack: Manifest) -> str:
     pieces = ["kranz-standards-manifest v1\n", *map(_rfc_text, pack.rfcs.values())]
     pieces += map(_rule_text, pack.rules.values())
     checkers = {rule.checker for rule in pack.rules.values()}
@@ -66,5 +76,5 @@ def canonical_text(pack: "Pack") -> str:
     return "".join(pieces)
 
 
-def digest(pack: "Pack") -> str:
+def digest(pack: Manifest) -> str:
     return hashlib.sha256(canonical_text(pack).encode()).hexdigest()

@@ -5,6 +5,8 @@ import json
 import re
 from collections.abc import Iterable
 
+from flightrules.model.problem import Problem, Refused
+
 # Characters that can move a cursor, end a line or reorder what a reviewer sees, and bytes that were not UTF-8.
 UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -40,6 +42,20 @@ def unix_lines(data: bytes) -> bytes:
     """The same text whichever line ending and byte-order mark it was saved with."""
     data = data.removeprefix(b"\xef\xbb\xbf")
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+
+
+def decode(data: bytes) -> str:
+    try:
+        return unix_lines(data).decode()
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise Refused(Problem("not-utf8", "the file is not UTF-8 text", line=line, fix="save it as UTF-8")) from None
+
+
+def encode_like(text: str, original: bytes) -> bytes:
+    """Edited text, with the line endings and the byte-order mark that the file was saved with."""
+    text = text.replace("\n", "\r\n") if b"\r\n" in original else text
+    return text.encode("utf-8-sig" if original.startswith(b"\xef\xbb\xbf") else "utf-8", "backslashreplace")
 
 
 def canonical_json(value: object) -> bytes:

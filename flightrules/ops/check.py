@@ -3,25 +3,26 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from flightrules.evaluate.engine import evaluate
-from flightrules.evaluate.outcome import Outcome
-from flightrules.evaluate.results import CheckResult, Disposition, RuleResult
-from flightrules.evaluate.runner import Progress, Runner
-from flightrules.evaluate.subject import Subject
+from flightrules.checkers.driver import evaluate
+from flightrules.checkers.runner import Progress, Runner
+from flightrules.checkers.subject import Subject
+from flightrules.model.findings import Outcome
+from flightrules.model.pack import Pack
 from flightrules.model.problem import Problem, Refused, errors, in_order
-from flightrules.model.records import Pack, Rule
+from flightrules.model.records import Rule
 from flightrules.model.scope import Scope
-from flightrules.ops.comparison import Comparison
 from flightrules.ops.floor import check_decisions, check_plans
-from flightrules.ops.hearing import Hearing, as_its_own_base, options_text
+from flightrules.ops.judged_change import JudgedChange, as_its_own_base, options_text
 from flightrules.ops.lint import Linted, lint_change
 from flightrules.ops.packs import left_out_by_class
 from flightrules.ops.plan_file import Plan
-from flightrules.ops.workspace import StrPath, Workspace, broken_base, moment
 from flightrules.pack.loader import Loaded
 from flightrules.pack.ownership import policy_files
 from flightrules.policy.repair import is_policy_only
 from flightrules.policy.resolve import Selection
+from flightrules.repo.comparison import Comparison
+from flightrules.repo.workspace import StrPath, Workspace, broken_base, moment
+from flightrules.report.results import CheckResult, Disposition, RuleResult
 
 
 def check(
@@ -73,11 +74,13 @@ def check(
     )
     with Runner(workspace.repository, progress) as runner:
         judge = _readable(governing, linted.old)
-        hearing = Hearing(comparison, judge, runner, now, workspace.name_of(plan) if plan else None, merge, all_files)
+        judged = JudgedChange(
+            comparison, judge, runner, now, workspace.name_of(plan) if plan else None, merge, all_files
+        )
         landed = linted.landed.pack if linted.landed and linted.landed.valid else None
-        hearing = replace(hearing, landed=landed, outputs={workspace.name_of(file) or "" for file in outputs})
+        judged = replace(judged, landed=landed, outputs={workspace.name_of(file) or "" for file in outputs})
         try:
-            return _hear(hearing, result, linted, governing, named, [task_class] if task_class else [], preview)
+            return _hear(judged, result, linted, governing, named, [task_class] if task_class else [], preview)
         except Refused as refusal:
             found = [problem for problem in linted.result.problems if problem.code != "base-broken"]
             return replace(result, problems=in_order([*result.problems, *found, *refusal.problems]))
@@ -110,7 +113,7 @@ def _readable(governing: Loaded | None, last_readable: Pack) -> Pack:
 
 
 def _hear(
-    hearing: Hearing,
+    judged: JudgedChange,
     result: CheckResult,
     linted: Linted,
     governing: Loaded | None,
@@ -118,40 +121,40 @@ def _hear(
     task_classes: list[str],
     preview: bool,
 ) -> CheckResult:
-    landed, broken = hearing.landed, governing is not None and not governing.valid
+    landed, broken = judged.landed, governing is not None and not governing.valid
     policy_only = is_policy_only(
-        hearing.change, linted.policy, landed, base_is_lost=bool(governing and not governing.complete)
+        judged.change, linted.policy, landed, base_is_lost=bool(governing and not governing.complete)
     )
-    if governing and broken and (not policy_only or hearing.audit):
+    if governing and broken and (not policy_only or judged.audit):
         raise Refused(broken_base(result.base, governing))
-    settings = hearing.pack.settings
+    settings = judged.pack.settings
     # No plan can be approved against a base that does not load, or that lists nobody who could sign.
-    if policy_only and settings.require_plan and (broken or not hearing.decisions.can_be_made):
-        hearing = replace(hearing, pack=replace(hearing.pack, settings=settings._replace(require_plan=False)))
-    plans = check_plans(hearing, named)
+    if policy_only and settings.require_plan and (broken or not judged.decisions.can_be_made):
+        judged = replace(judged, pack=replace(judged.pack, settings=settings._replace(require_plan=False)))
+    plans = check_plans(judged, named)
     floor = {
         "flightrules:lint": list(linted.result.problems),
         "flightrules:plan": plans.problems,
-        "flightrules:decisions": check_decisions(hearing, landed),
+        "flightrules:decisions": check_decisions(judged, landed),
         "flightrules:scenarios": None,
     }
     task_classes = [*task_classes, *plans.task_classes]
-    selected = [found for found in hearing.select(hearing.pack, task_classes) if found.left_out_by != "status"]
-    advisers = list(_unnamed_gates(hearing))
-    subject = replace(hearing.subject, policy_only=policy_only and not hearing.audit)
+    selected = [found for found in judged.select(judged.pack, task_classes) if found.left_out_by != "status"]
+    advisers = list(_unnamed_gates(judged))
+    subject = replace(judged.subject, policy_only=policy_only and not judged.audit)
     outcomes = evaluate([found.rule for found in (*selected, *advisers) if not found.left_out_by], subject)
-    rules = [_settle(hearing, subject, found, outcomes.get(found.rule.id)) for found in selected]
-    gates = [_settle(hearing, subject, found, outcomes[found.rule.id]) for found in advisers]
+    rules = [_settle(judged, subject, found, outcomes.get(found.rule.id)) for found in selected]
+    gates = [_settle(judged, subject, found, outcomes[found.rule.id]) for found in advisers]
     # What follows runs commands that the change itself declares, so it waits until the base's have answered.
     if landed and linted.landing.edits and not landed.external:
         from flightrules.ops.scenarios import floor_problems
 
         tree = linted.landing.after
         floor["flightrules:scenarios"] = floor_problems(
-            hearing.comparison, linted.old, landed, tree, hearing.runner, hearing.at
+            judged.comparison, linted.old, landed, tree, judged.runner, judged.at
         )
     if preview and landed:
-        rules = sorted([*rules, *_previewed(hearing, landed, task_classes)], key=lambda found: found.rule.id)
+        rules = sorted([*rules, *_previewed(judged, landed, task_classes)], key=lambda found: found.rule.id)
     problems = [*result.problems, *(problem for found in floor.values() for problem in found or ())]
     problems += [*left_out_by_class(selected), *(found.problem() for found in rules if found.blocking)]
     if governing is None:
@@ -163,7 +166,7 @@ def _hear(
         rules=tuple(rules),
         gates=tuple(gates),
         floor=tuple((name, _floor_disposition(found)) for name, found in floor.items()),
-        paths=tuple(hearing.change.edits),
+        paths=tuple(judged.change.edits),
         approvals=tuple(plans.approvals),
     )
 
@@ -172,26 +175,26 @@ def _floor_disposition(problems: Sequence[Problem] | None) -> Disposition:
     return "not-applicable" if problems is None else "failed" if errors(problems) else "passed"
 
 
-def _unnamed_gates(hearing: Hearing) -> Iterator[Selection]:
+def _unnamed_gates(judged: JudgedChange) -> Iterator[Selection]:
     """A gate that no rule names runs by its own `whenPaths`, as if for an advisory rule."""
-    pack = hearing.pack
+    pack = judged.pack
     named = {rule.checker for rule in pack.rules.values()}
     for gate in pack.gates.values():
         name, scope = f"gate:{gate.name}", Scope(gate.when_paths)
-        if name not in named and (hearing.subject.changed(scope) or hearing.subject.examined([scope])):
+        if name not in named and (judged.subject.changed(scope) or judged.subject.examined([scope])):
             rule = Rule(
                 name, 1, "", "should", "active", f"`{gate.command}` passes.", (), (), gate.when_paths, checker=name
             )
             yield Selection(rule, "approved", None)
 
 
-def _settle(hearing: Hearing, subject: Subject, selection: Selection, outcome: Outcome | None) -> RuleResult:
+def _settle(judged: JudgedChange, subject: Subject, selection: Selection, outcome: Outcome | None) -> RuleResult:
     rule, status = selection.rule, selection.status
     if outcome is None:
         return RuleResult(rule, status, "not-applicable", reason=selection.reason)
     if outcome.held:
         return RuleResult(rule, status, "passed", outcome=outcome)
-    decisions, notes = hearing.decisions.cover(rule, outcome, subject)
+    decisions, notes = judged.decisions.cover(rule, outcome, subject)
     if decisions:
         attested = any(found.decision and found.decision.kind == "attestation" for found in decisions)
         return RuleResult(rule, status, "passed" if attested else "waived", outcome=outcome, decisions=decisions)
@@ -205,20 +208,20 @@ def _settle(hearing: Hearing, subject: Subject, selection: Selection, outcome: O
     return RuleResult(rule, status, disposition, blocking, outcome, outcome.error or outcome.failure or "", notes=notes)
 
 
-def _previewed(hearing: Hearing, landed: Pack, task_classes: Sequence[str]) -> Iterator[RuleResult]:
+def _previewed(judged: JudgedChange, landed: Pack, task_classes: Sequence[str]) -> Iterator[RuleResult]:
     """The change's own draft and new rules, as advice."""
     from flightrules.ops.scenarios import with_base_secrets
 
-    base = hearing.pack
+    base = judged.pack
     rules = {
         name: rule
         for name, rule in landed.rules.items()
         if landed.status(rule) != "retired" and (name not in base.rules or base.status(base.rules[name]) == "draft")
     }
     pack = with_base_secrets(landed, base)
-    selected = list(hearing.select(replace(pack.with_drafts_approved(), rules=rules), task_classes))
-    subject = as_its_own_base(hearing.subject, pack)
+    selected = list(judged.select(replace(pack.with_drafts_approved(), rules=rules), task_classes))
+    subject = as_its_own_base(judged.subject, pack)
     outcomes = evaluate([found.rule for found in selected if not found.left_out_by], subject)
     for found in selected:
-        settled = _settle(hearing, subject, found._replace(status="approved"), outcomes.get(found.rule.id))
+        settled = _settle(judged, subject, found._replace(status="approved"), outcomes.get(found.rule.id))
         yield settled._replace(status=landed.status(found.rule), preview=True)

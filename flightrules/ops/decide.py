@@ -5,20 +5,21 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from flightrules.evaluate.change_text import FileChange
-from flightrules.evaluate.decision import USUAL_WAIVER_DAYS, Decision, binds_findings, bound_findings, rule_hash
-from flightrules.evaluate.decisions import Decisions, Standing, bound_hunks, read_decisions, scope_changes
-from flightrules.evaluate.engine import evaluate
-from flightrules.evaluate.outcome import Outcome
-from flightrules.evaluate.runner import Progress, Runner
+from flightrules.checkers.change_text import FileChange
+from flightrules.checkers.decisions import Decisions, Standing, bound_hunks, read_decisions, scope_changes
+from flightrules.checkers.driver import evaluate
+from flightrules.checkers.runner import Progress, Runner
+from flightrules.decisions.format import USUAL_WAIVER_DAYS, Decision, binds_findings, bound_findings, rule_hash
 from flightrules.model import clock
+from flightrules.model.findings import Outcome
+from flightrules.model.pack import Pack
 from flightrules.model.problem import FlightRulesError, Json, Problem, Refused, envelope
-from flightrules.model.records import Pack, Rule
-from flightrules.ops.comparison import Comparison
-from flightrules.ops.hearing import Hearing
+from flightrules.model.records import Rule
+from flightrules.ops.judged_change import JudgedChange
 from flightrules.ops.signing import Signer
-from flightrules.ops.workspace import StrPath, Workspace, moment
 from flightrules.pack.consistency import unknown_id
+from flightrules.repo.comparison import Comparison
+from flightrules.repo.workspace import StrPath, Workspace, moment
 
 
 @dataclass(frozen=True)
@@ -68,10 +69,10 @@ def decide(
     content: Json = {"kind": kind, "rule": rule, "revision": subject_rule.revision, "ruleHash": rule_hash(subject_rule)}
     content |= {"reason": reason.strip()} | ({"expires": expiry} if expiry else {})
     with Runner(workspace.repository, progress) as runner:
-        hearing = Hearing(
+        judged = JudgedChange(
             comparison, governing.pack, runner, now, workspace.name_of(plan) if plan else None, merge, all_files
         )
-        ruling = _bind(hearing, subject_rule, content)
+        ruling = _bind(judged, subject_rule, content)
     if review:
         review(ruling)
     signed = signer.sign(ruling.decision.content, now)
@@ -110,14 +111,14 @@ def _expiry(text: str | None, now: str, most_days: int | None) -> str | None:
     return expiry
 
 
-def _bind(hearing: Hearing, rule: Rule, content: Json) -> Ruling:
+def _bind(judged: JudgedChange, rule: Rule, content: Json) -> Ruling:
     def nothing(why: str) -> Refused:
         return Refused(Problem("nothing-to-decide", f"there is nothing to decide on {rule.id}: {why}", id=rule.id))
 
-    (selection,) = hearing.select(replace(hearing.pack, rules={rule.id: rule}), rule.task_classes)
+    (selection,) = judged.select(replace(judged.pack, rules={rule.id: rule}), rule.task_classes)
     if selection.left_out_by:
         raise nothing(selection.reason)
-    subject = hearing.subject
+    subject = judged.subject
     outcome = evaluate([rule], subject)[rule.id]
     if outcome.held:
         raise nothing("the change does not break it")

@@ -4,14 +4,14 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import NamedTuple
 
-from flightrules.evaluate.decision import Decision
-from flightrules.evaluate.decisions import Decisions, Standing, read_decisions
-from flightrules.evaluate.engine import evaluate
+from flightrules.checkers.decisions import Decisions, Standing, read_decisions
+from flightrules.checkers.driver import evaluate
+from flightrules.decisions.format import Decision
+from flightrules.model.pack import Pack
 from flightrules.model.problem import FlightRulesError, Problem
-from flightrules.model.records import Pack
 from flightrules.model.text import content_hash, some
 from flightrules.model.tree import read_files
-from flightrules.ops.hearing import Hearing
+from flightrules.ops.judged_change import JudgedChange
 from flightrules.ops.plan_file import MAX_PLAN_BYTES, Plan
 
 
@@ -22,11 +22,11 @@ class Plans(NamedTuple):
     approvals: list[Standing]
 
 
-def check_plans(hearing: Hearing, named: Plan | None) -> Plans:
+def check_plans(judged: JudgedChange, named: Plan | None) -> Plans:
     """Verify the plan that was named, and those that the change adds or edits in the pack's plans/."""
-    change = hearing.whole_change
-    paths = [path for path in change.news(change.edits) if hearing.pack.keeps("plans", path) and path != hearing.plan]
-    required = hearing.pack.settings.require_plan and not hearing.pack.external and bool(hearing.change.edits)
+    change = judged.whole_change
+    paths = [path for path in change.news(change.edits) if judged.pack.keeps("plans", path) and path != judged.plan]
+    required = judged.pack.settings.require_plan and not judged.pack.external and bool(judged.change.edits)
     if not (named or paths or required):
         return Plans(None, [], [])
 
@@ -45,16 +45,16 @@ def check_plans(hearing: Hearing, named: Plan | None) -> Plans:
     for plan in plans:
         try:
             result.task_classes.extend(plan.inputs().classes)
-            found = plan_problems(hearing.comparison, plan, hearing.change.edits, hearing.at)
+            found = plan_problems(judged.comparison, plan, judged.change.edits, judged.at)
         except FlightRulesError as error:
             found = list(error.problems)
-        approvals = _approvals(hearing, plan, named=plan is named)
+        approvals = _approvals(judged, plan, named=plan is named)
         result.approvals.extend(approvals)
         problems += [problem for problem in found if problem.code != "envelope-escaped"]
         if approvals or not required:
             escapes.append({problem.id: problem for problem in found if problem.code == "envelope-escaped"})
     if required and not result.approvals:
-        fix = f"flightrules plan approve {plans[0].name if plans else hearing.pack.path('plans/NAME.json')}"
+        fix = f"flightrules plan approve {plans[0].name if plans else judged.pack.path('plans/NAME.json')}"
         fix += "; for a plan that has already landed, pass it to check with --plan"
         cause = "no plan has a valid, signed approval" if plans else "this change has none"
         problems.append(Problem("plan-required", f"the base requires an approved plan, and {cause}", fix=fix))
@@ -63,21 +63,21 @@ def check_plans(hearing: Hearing, named: Plan | None) -> Plans:
     return result
 
 
-def _approvals(hearing: Hearing, plan: Plan, *, named: bool) -> list[Standing]:
+def _approvals(judged: JudgedChange, plan: Plan, *, named: bool) -> list[Standing]:
     """Touching a plan that has landed must not lend its old approval to another change. Naming it may."""
-    decisions = hearing.decisions
+    decisions = judged.decisions
     valid = [found for found in decisions.about(content_hash(plan.document)) if found.state == "valid"]
     return [found for found in valid if found.decision and (named or not decisions.has_landed(found.decision))]
 
 
-def check_decisions(hearing: Hearing, landed: Pack | None) -> list[Problem] | None:
+def check_decisions(judged: JudgedChange, landed: Pack | None) -> list[Problem] | None:
     """None if the change touches no decision. `landed` is the change's pack, which may have moved."""
-    change, pack, decisions = hearing.whole_change, hearing.pack, hearing.decisions
+    change, pack, decisions = judged.whole_change, judged.pack, judged.decisions
     moved = landed if landed and landed.dir != pack.dir else None
     if not any((moved or pack).keeps("decisions", path) or pack.keeps("decisions", path) for path in change.edits):
         return None
     if moved:
-        decisions = Decisions(pack, hearing.comparison.fork.base, read_decisions(change.after, moved), hearing.at)
+        decisions = Decisions(pack, judged.comparison.fork.base, read_decisions(change.after, moved), judged.at)
     earlier = read_decisions(change.before, pack)
     problems = []
     for path, decision in decisions.files.items():
@@ -85,7 +85,7 @@ def check_decisions(hearing: Hearing, landed: Pack | None) -> list[Problem] | No
             problems += _unless_it_counts(decisions.standing(path))
     for path, decision in earlier.items():
         if path in change.edits and isinstance(decision, Decision) and decision not in decisions.files.values():
-            problems += _unless_findings_are_gone(hearing, decisions, path, decision)
+            problems += _unless_findings_are_gone(judged, decisions, path, decision)
     return problems
 
 
@@ -99,12 +99,12 @@ def _unless_it_counts(standing: Standing) -> list[Problem]:
     return [problem if standing.state == "invalid" else problem._replace(code="decision-stale").as_warning()]
 
 
-def _unless_findings_are_gone(hearing: Hearing, decisions: Decisions, path: str, waiver: Decision) -> list[Problem]:
+def _unless_findings_are_gone(judged: JudgedChange, decisions: Decisions, path: str, waiver: Decision) -> list[Problem]:
     """Without its file, a waiver would never expire, and its findings would be old for good."""
-    rule, waived = hearing.pack.rules.get(waiver.rule or ""), waiver.already_old
-    if rule is None or not waived or not rule.mechanical or hearing.pack.status(rule) == "retired":
+    rule, waived = judged.pack.rules.get(waiver.rule or ""), waiver.already_old
+    if rule is None or not waived or not rule.mechanical or judged.pack.status(rule) == "retired":
         return []
-    subject = hearing.subject
+    subject = judged.subject
     names = {file for file, _, _ in waived}
     renamed = {new: old for new in subject.change.news(subject.change.edits) if (old := subject.origin(new)) in names}
     audit = replace(subject, audited=subject.change.after.find(names | renamed.keys()))

@@ -3,14 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from flightrules.model.pack import Pack
 from flightrules.model.problem import Json, Problem, envelope, errors, in_order
 from flightrules.model.reach import Paths
-from flightrules.model.records import Pack
 from flightrules.model.text import unix_lines
 from flightrules.model.tree import Change, Entry, Tree, lay, with_content
-from flightrules.ops.comparison import Comparison
-from flightrules.ops.repair import as_last_readable
-from flightrules.ops.workspace import StrPath, Workspace, broken_base, no_pack
 from flightrules.pack.corpus import MAX_FILE_BYTES
 from flightrules.pack.loader import Loaded
 from flightrules.pack.locate import is_outside
@@ -18,7 +15,10 @@ from flightrules.pack.ownership import PolicyFiles, policy_files
 from flightrules.policy import lifecycle
 from flightrules.policy.diff import Difference, diff, file_difference
 from flightrules.repo.base import Base
+from flightrules.repo.comparison import Comparison
+from flightrules.repo.last_readable import as_last_readable
 from flightrules.repo.merge import land
+from flightrules.repo.workspace import StrPath, Workspace, broken_base, no_pack
 
 
 @dataclass(frozen=True)

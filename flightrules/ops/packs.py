@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from flightrules.model.pack import Pack
 from flightrules.model.problem import FlightRulesError, Json, Problem, envelope, errors
 from flightrules.model.reach import Paths
-from flightrules.model.records import STAGES, Pack
+from flightrules.model.records import STAGES
 from flightrules.model.scope import normalise_path
 from flightrules.model.tree import Tree, read_files
-from flightrules.ops.workspace import StrPath, Workspace, listed, moment, no_pack
 from flightrules.pack.corpus import MAX_FILE_BYTES
 from flightrules.pack.frontmatter import split
 from flightrules.pack.loader import Loaded
@@ -18,6 +18,7 @@ from flightrules.pack.ownership import OwnFiles
 from flightrules.policy.pin import gate_json, rule_json
 from flightrules.policy.resolve import Query, Selection, only_selected, selections
 from flightrules.repo.files import read_bytes
+from flightrules.repo.workspace import StrPath, Workspace, listed, moment, no_pack
 
 
 def _load(workspace: Workspace, ref: str | None) -> Loaded | None:

@@ -5,18 +5,18 @@ from typing import NamedTuple
 
 from flightrules.model import clock
 from flightrules.model.glob import is_glob, names_a_file
+from flightrules.model.pack import Pack
 from flightrules.model.problem import Json, Problem, Refused
 from flightrules.model.reach import Either, TouchSet
-from flightrules.model.records import Pack
 from flightrules.model.scope import normalise_entries
 from flightrules.model.tree import REGULAR
 from flightrules.ops.plan_file import Plan
-from flightrules.ops.workspace import Governing, Workspace
 from flightrules.pack.loader import as_external
 from flightrules.policy.pin import Inputs, build_pin, files_json, is_from_kranz, pin_differences
 from flightrules.policy.resolve import Query, Selection, only_selected, selections
 from flightrules.repo.base import UNSHALLOW, Base
 from flightrules.repo.trees import CommitTree
+from flightrules.repo.workspace import Governing, Workspace
 
 
 class Pinned(NamedTuple):

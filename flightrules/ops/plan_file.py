@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from flightrules.model.json_text import parse_json, with_json_keys
 from flightrules.model.problem import FlightRulesError, Json, Problem, Refused
 from flightrules.model.text import canonical_json
-from flightrules.ops.workspace import StrPath, listed
 from flightrules.policy.pin import PIN_KEY, Inputs, check_shape
-from flightrules.repo.files import parse_json, read_bytes, with_json_keys, write_atomically
+from flightrules.repo.files import read_bytes, write_atomically
+from flightrules.repo.workspace import StrPath, listed
 
 MAX_PLAN_BYTES = 64 * 2**20
 

@@ -4,13 +4,13 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from flightrules.evaluate.runner import Progress, Runner
+from flightrules.checkers.runner import Progress, Runner
+from flightrules.model.pack import Pack
 from flightrules.model.problem import Problem, Refused, in_order
-from flightrules.model.records import Pack
 from flightrules.model.tree import Tree
-from flightrules.ops.comparison import Comparison
-from flightrules.ops.workspace import StrPath, Workspace, moment, require_inside
+from flightrules.repo.comparison import Comparison
 from flightrules.repo.files import write_atomically
+from flightrules.repo.workspace import StrPath, Workspace, moment, require_inside
 from flightrules.scenarios import ledger
 from flightrules.scenarios.collect import collect, testable
 from flightrules.scenarios.play import Played, play

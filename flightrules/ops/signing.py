@@ -2,13 +2,13 @@
 
 import os
 
-from flightrules.evaluate.decision import VERSION, Decision
-from flightrules.evaluate.decisions import Decisions, Standing
-from flightrules.evaluate.signatures import sign
+from flightrules.checkers.decisions import Decisions, Standing
+from flightrules.decisions.format import VERSION, Decision
+from flightrules.decisions.ssh import sign
 from flightrules.model.problem import FlightRulesError, Json, Problem, Refused
 from flightrules.model.text import content_hash
-from flightrules.ops.workspace import Governing, StrPath, Workspace
 from flightrules.repo.files import write_atomically
+from flightrules.repo.workspace import Governing, StrPath, Workspace
 
 
 class Signer:

@@ -3,18 +3,18 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from flightrules.model.pack import Pack
 from flightrules.model.problem import Json, Problem, Refused, envelope, errors, in_order
 from flightrules.model.reach import Either, Paths
-from flightrules.model.records import Pack
 from flightrules.model.text import some
-from flightrules.ops.comparison import Comparison
 from flightrules.ops.pinning import authenticate, governing_for, make_pin, plan_query, touch_set, unpinned
 from flightrules.ops.plan_file import Plan
 from flightrules.ops.plans import ungoverned
-from flightrules.ops.workspace import Governing, StrPath, Workspace, moment
 from flightrules.policy.drift import drift, drifted
 from flightrules.policy.pin import Inputs, pin_differences
 from flightrules.repo.base import Base
+from flightrules.repo.comparison import Comparison
+from flightrules.repo.workspace import Governing, StrPath, Workspace, moment
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
+from flightrules.model.checkers import KINDS
+from flightrules.model.pack import Pack
 from flightrules.model.problem import FlightRulesError, Problem
-from flightrules.model.records import IN_FORCE, PATTERN_CHECKERS, Pack, Rule
+from flightrules.model.records import IN_FORCE, Rule
 from flightrules.model.scope import normalise_entries
 from flightrules.model.text import nearest
 
@@ -41,30 +43,34 @@ def _checker_problem(pack: Pack, rule: Rule, all_gates_known: bool) -> Problem |
 
 
 def _argument_problem(pack: Pack, rule: Rule) -> Problem | None:
-    if rule.checker in PATTERN_CHECKERS:
-        if rule.pattern is None:
-            return Problem("missing-field", f"{rule.checker} needs a `pattern`", field="pattern", fix="add one")
-        if cause := _pattern_fault(rule.pattern, is_glob=rule.checker == "require-change"):
-            return Problem("invalid-value", f"`pattern`: {cause}", field="pattern")
-    elif rule.pattern is not None:
-        fix = f"remove it, or use one of {', '.join(PATTERN_CHECKERS)}"
-        return Problem("invalid-value", "`pattern` does nothing with this checker", field="pattern", fix=fix)
-    if rule.codes:
-        gate = pack.gates.get(rule.gate or "")
-        if rule.gate is None or (gate and gate.output == "exit"):
-            fix = "remove it, or name a gate that sets `output`"
-            return Problem("invalid-value", "`codes` does nothing with this checker", field="codes", fix=fix)
+    taken, given = {argument.key: argument for argument in rule.kind.arguments}, dict(rule.arguments)
+    for key, argument in taken.items():
+        if key not in given:
+            if argument.required:
+                return Problem("missing-field", f"{rule.checker} needs a `{key}`", field=key, fix="add one")
+        elif cause := _fault(argument.form, given[key]):
+            return Problem("invalid-value", f"`{key}`: {cause}", field=key)
+    for key in sorted(given.keys() - taken.keys()):
+        takers = [kind.name for kind in KINDS.values() if any(argument.key == key for argument in kind.arguments)]
+        fix = f"remove it, or use one of {', '.join(takers)}"
+        return Problem("invalid-value", f"`{key}` does nothing with this checker", field=key, fix=fix)
+    if "codes" in given and (gate := pack.gates.get(rule.gate or "")) and gate.output == "exit":
+        fix = "remove it, or name a gate that sets `output`"
+        return Problem("invalid-value", "`codes` does nothing with this checker", field="codes", fix=fix)
     return None
 
 
 @lru_cache(maxsize=65536)
-def _pattern_fault(pattern: str, is_glob: bool) -> str | None:
-    if is_glob:
+def _fault(form: str, value: str) -> str | None:
+    if form == "glob":
         try:
-            normalise_entries([pattern])
+            normalise_entries([value])
         except ValueError as error:
             return str(error)
-        return None
+    return _regex_fault(value) if form == "regex" else None
+
+
+def _regex_fault(pattern: str) -> str | None:
     import re2
 
     options = re2.Options()

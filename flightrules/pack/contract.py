@@ -6,11 +6,13 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+from flightrules.model.pack import Pack
 from flightrules.model.problem import Problem, Refused
-from flightrules.model.records import ArtefactStore, Checklist, Gate, Pack, Prompt, Requirement, Settings
+from flightrules.model.records import ArtefactStore, Checklist, Gate, Prompt, Requirement, Settings
+from flightrules.model.text import decode
 from flightrules.pack import fields
 from flightrules.pack.fields import Field
-from flightrules.pack.frontmatter import decode, invalid_value
+from flightrules.pack.frontmatter import invalid_value
 
 _SECTIONS = {
     "pack": fields.PACK_FIELDS,

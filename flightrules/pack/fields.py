@@ -4,8 +4,9 @@ import operator
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple
 
+from flightrules.model.checkers import ARGUMENTS, Argument
 from flightrules.model.clock import parse_instant
-from flightrules.model.records import AGENT_TARGETS, ROLES, STAGES, camel_case
+from flightrules.model.records import AGENT_TARGETS, ROLES, STAGES, Rule, camel_case
 from flightrules.model.scope import Scope
 from flightrules.model.text import nearest
 from flightrules.pack import values
@@ -52,6 +53,11 @@ class Field(NamedTuple):
     meaning: bool
     """Whether a change to it needs a new revision."""
 
+    def of(self, record: object) -> Any:
+        if isinstance(record, Rule) and self.key in ARGUMENTS:
+            return record.argument(self.key)
+        return getattr(record, self.attribute, None)
+
 
 def _field(
     attribute: str,
@@ -73,6 +79,20 @@ def _toml(*fields: Field) -> dict[str, Field]:
     return {key: field._replace(key=key) for field in fields for key in [camel_case(field.key)]}
 
 
+def _first_set(old: object, new: object) -> bool:
+    return old is None
+
+
+def _argument_field(argument: Argument) -> Field:
+    key, form = argument.key, argument.form
+    if form in ("list", "filter"):
+        no_weaker = _grew_or_lifted if form == "filter" else _never
+        return _field(key, "list", values.set_of(values.not_blank), no_weaker=no_weaker, meaning=True)
+    if form in ("number", "flag"):
+        return _field(key, parse=values.whole_number if form == "number" else values.boolean, meaning=True)
+    return _field(key, "literal", no_weaker=_first_set if argument.required else _never, meaning=True)
+
+
 RFC_FIELDS = _frontmatter(
     _field("id", parse=values.identifier, required=True),
     _field("title", "sentence", required=True, no_weaker=_always),
@@ -84,7 +104,7 @@ RFC_FIELDS = _frontmatter(
 
 RULE_FIELDS = _frontmatter(
     _field("id", parse=values.identifier, required=True),
-    _field("revision", parse=values.revision, required=True, no_weaker=_always),
+    _field("revision", parse=values.whole_number, required=True, no_weaker=_always),
     _field("rfc", parse=values.identifier, required=True, no_weaker=_always),
     _field(
         "level",
@@ -108,9 +128,7 @@ RULE_FIELDS = _frontmatter(
     _field("task_classes", "list", values.set_of(), no_weaker=_grew_or_lifted, meaning=True),
     _field("checker", parse=values.checker, no_weaker=lambda old, _: old in (None, "none"), meaning=True),
     _field("waivable", parse=values.boolean, no_weaker=operator.ge, meaning=True),
-    _field("pattern", "literal", no_weaker=lambda old, _: old is None, meaning=True),
-    _field("codes", "list", values.set_of(values.not_blank), no_weaker=_grew_or_lifted, meaning=True),
-)
+) | {key: _argument_field(argument) for key, argument in ARGUMENTS.items()}
 
 PACK_FIELDS = _toml(
     _field("name", required=True, no_weaker=_always),

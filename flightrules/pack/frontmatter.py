@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from flightrules.model.problem import Problem, Refused
-from flightrules.model.text import UNSAFE, shorten, unix_lines
+from flightrules.model.text import UNSAFE, decode, shorten, unix_lines
 from flightrules.pack.fields import Field, unknown_key_fix
 from flightrules.pack.syntax import read_value
 
@@ -22,14 +22,6 @@ class Document(NamedTuple):
     """The number of the first line after the opening fence."""
     header: list[str]
     body: str
-
-
-def decode(data: bytes) -> str:
-    try:
-        return unix_lines(data).decode()
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise Refused(Problem("not-utf8", "the file is not UTF-8 text", line=line, fix="save it as UTF-8")) from None
 
 
 def has_frontmatter(data: bytes) -> bool:

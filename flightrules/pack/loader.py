@@ -4,13 +4,14 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
 
+from flightrules.model.pack import Pack
 from flightrules.model.problem import Problem, Refused, errors, in_order
-from flightrules.model.records import Pack, Prompt, Requirement
+from flightrules.model.records import Prompt, Requirement
+from flightrules.model.text import decode
 from flightrules.model.tree import KIND_NAMES, Tree, ancestors, join
 from flightrules.pack.consistency import inconsistencies, problem_at
 from flightrules.pack.contract import read_contract
 from flightrules.pack.corpus import MAX_FILE_BYTES, CorpusReader, not_regular, too_large
-from flightrules.pack.frontmatter import decode
 from flightrules.pack.shared import CopyHasher, conflicts, copied_files, fold
 
 MAX_SHARING_DEPTH = 8

@@ -5,10 +5,9 @@ import posixpath
 from typing import NamedTuple
 
 from flightrules.model.problem import Problem, Refused
-from flightrules.model.text import UNSAFE
+from flightrules.model.text import UNSAFE, decode
 from flightrules.model.tree import KIND_NAMES, SUBMODULE, Entry, Tree, ancestors, join
 from flightrules.pack.corpus import not_regular
-from flightrules.pack.frontmatter import decode
 from flightrules.pack.loader import read_policy_files
 
 CONFIG = ".kranz/config.json"

@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterable, Mapping
 from copy import copy
 from functools import lru_cache
 
+from flightrules.model.pack import Pack
 from flightrules.model.reach import Paths
-from flightrules.model.records import Gate, Pack
+from flightrules.model.records import Gate
 from flightrules.model.scope import Scope
 from flightrules.model.text import content_hash
 from flightrules.model.tree import (

@@ -6,8 +6,9 @@ import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from flightrules.model.pack import Pack
 from flightrules.model.problem import Problem, Refused
-from flightrules.model.records import Pack, Requirement, Rule
+from flightrules.model.records import Requirement, Rule
 from flightrules.model.text import content_hash, unix_lines
 from flightrules.model.tree import KIND_NAMES, Entry, Tree, ancestors, is_within
 from flightrules.pack.corpus import MAX_FILE_BYTES, MAX_FILES, not_regular

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from flightrules.model.records import CHECKERS, Exclusion
+from flightrules.model.checkers import KINDS
+from flightrules.model.records import Exclusion
 from flightrules.model.scope import normalise_entries, normalise_path
 from flightrules.model.text import UNSAFE, nearest
 
@@ -48,7 +49,7 @@ def boolean(value: str) -> bool:
     return _BOOLEANS[word(*_BOOLEANS)(value)]
 
 
-def revision(value: str) -> int:
+def whole_number(value: str) -> int:
     if not re.fullmatch(r"[0-9]{1,19}", value) or not int(value):
         raise ValueError(f"`{value}` is not a whole number from 1")
     return int(value)
@@ -69,7 +70,9 @@ def checker(value: str) -> str:
         if not name.strip():
             raise ValueError("names no gate; write gate:<name>")
         return f"gate:{name.strip()}"
-    return word(*CHECKERS, "gate:<name>")(value.lower().replace("judgment", "judgement"))
+    return word(*(name for name in KINDS if name != "gate"), "gate:<name>")(
+        value.lower().replace("judgment", "judgement")
+    )
 
 
 def gate_name(value: str) -> str:

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
+from flightrules.model.pack import Pack
 from flightrules.model.problem import Json
-from flightrules.model.records import Exclusion, Pack, Rule
+from flightrules.model.records import Exclusion, Rule
 from flightrules.pack import fields
 from flightrules.pack.fields import STRICTNESS, Field
 from flightrules.pack.ownership import PolicyFiles
@@ -47,9 +48,7 @@ def show(value: object) -> str:
 
 
 def changed_fields(table: Mapping[str, Field], old: object, new: object) -> tuple[FieldChange, ...]:
-    values = [
-        (field, getattr(old, field.attribute, None), getattr(new, field.attribute, None)) for field in table.values()
-    ]
+    values = [(field, field.of(old), field.of(new)) for field in table.values()]
     return tuple(
         FieldChange(field.key, was, now, not field.no_weaker(was, now), field.meaning)
         for field, was, now in values

@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+from flightrules.model.pack import Pack
 from flightrules.model.problem import Json, Problem
-from flightrules.model.records import Pack
 from flightrules.model.scope import Scope, normalise_entries
 from flightrules.model.tree import Tree
 from flightrules.policy.pin import changed_keys, files_json, gate_json, is_from_kranz, rule_json
@@ -50,7 +50,7 @@ def drift(pin: Json, approved: Pack | None, live: Pack, change: Query, tree: Tre
         for line in changed_keys(pinned_gates.get(name, {}), now):
             differences.append(f"gate {name} {line.replace('filesDigest', 'own files', 1)}")
     if approved and approved.settings.judge != live.settings.judge:
-        judged = [name for name, found in in_force.items() if found.rule.checker == "agent-judgement"]
+        judged = [name for name, found in in_force.items() if found.rule.kind.by == "model"]
         differences += [f"the judge of rule {name} changed" for name in judged]
     return [*problems, drifted(pin, live.digest, differences)] if differences else problems
 

@@ -6,7 +6,8 @@ from collections.abc import Callable, Container, Iterable
 from typing import NamedTuple
 
 from flightrules.model.exports import BLOCK_START, FILE_MARK
-from flightrules.model.records import IN_FORCE, Pack, Rule
+from flightrules.model.pack import Pack
+from flightrules.model.records import IN_FORCE, Rule
 from flightrules.model.scope import Scope
 from flightrules.policy.resolve import ALWAYS_CLASS, normal_class
 

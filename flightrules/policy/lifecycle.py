@@ -5,9 +5,10 @@ Statuses are compared as declared, whatever `effective-at` says, so the lint doe
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
+from flightrules.model.pack import Pack
 from flightrules.model.problem import Problem
 from flightrules.model.reach import Paths
-from flightrules.model.records import IN_FORCE, Pack, Rule
+from flightrules.model.records import IN_FORCE, Rule
 from flightrules.pack.consistency import problem_at
 from flightrules.policy.diff import Difference, FieldChange, show
 

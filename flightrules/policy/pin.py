@@ -4,8 +4,9 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from flightrules.model.pack import Pack
 from flightrules.model.problem import Json, Problem, Refused
-from flightrules.model.records import Gate, Pack, Rule
+from flightrules.model.records import Gate, Rule, camel_case
 from flightrules.model.scope import normalise_entries
 from flightrules.model.text import UNSAFE, count
 from flightrules.model.tree import Tree
@@ -73,8 +74,7 @@ def rule_json(rule: Rule, status: str) -> Json:
             "taskClasses": rule.task_classes,
             "checker": rule.checker,
             "waivable": rule.waivable,
-            "pattern": rule.pattern,
-            "codes": rule.codes,
+            **{camel_case(key.replace("-", "_")): value for key, value in rule.arguments},
         }
     )
 

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable, Sequence
 
 from flightrules.model.problem import Json
-from flightrules.model.records import Prompt
+from flightrules.model.records import Prompt, can_block
 from flightrules.model.text import printable
 
 ROLE_STAGES = {"worker": "implementation", "validator-scrutiny": "validation", "validator-functional": "validation"}
@@ -24,7 +24,7 @@ def fenced(label: str, body: str) -> str:
 
 def rule_line(rule: Json) -> str:
     """One line for a rule as a pin holds it. Whatever its text, it cannot start another line."""
-    blocking = rule["level"] == "must" and rule["effectiveStatus"] == "enforced"
+    blocking = can_block(rule["level"], rule["effectiveStatus"])
     force = "BLOCKING" if blocking and rule.get("stages") != ["planning"] else "advisory"
     scope = f" (applies to: {', '.join(rule['whenPaths'])})" if rule.get("whenPaths") else ""
     line = f"- [{rule['id']} r{rule['revision']}, {rule['level'].upper()}, {force}] {rule['statement']}{scope}"

@@ -1,6 +1,6 @@
 """Which changes touch policy alone, and so may repair a base that refuses everything else."""
 
-from flightrules.model.records import Pack
+from flightrules.model.pack import Pack
 from flightrules.model.tree import Change, Edit, is_within
 from flightrules.pack.ownership import PolicyFiles, policy_files
 

@@ -3,8 +3,9 @@
 from collections.abc import Collection, Iterable, Iterator
 from typing import Literal, NamedTuple
 
+from flightrules.model.pack import Pack
 from flightrules.model.reach import Reach
-from flightrules.model.records import IN_FORCE, STAGES, Pack, Rule, Status
+from flightrules.model.records import IN_FORCE, STAGES, Rule, Status
 from flightrules.policy.diff import show
 
 ALWAYS_CLASS = "implementation"

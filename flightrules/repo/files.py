@@ -1,14 +1,10 @@
 """Reading and writing the user's own files."""
 
-import json
 import os
 import re
-from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
 
-from flightrules.model.problem import FlightRulesError, Problem, Refused
-from flightrules.pack.frontmatter import decode
+from flightrules.model.problem import FlightRulesError, Problem
 
 
 def write_atomically(path: str | os.PathLike[str], data: bytes, *, replace: bool = True) -> None:
@@ -80,67 +76,6 @@ def read_bytes(path: str | os.PathLike[str], limit: int) -> bytes:
 
 def unreadable(path: str | os.PathLike[str], error: OSError, fix: str = "check the path") -> FlightRulesError:
     return FlightRulesError(Problem("unreadable", f"this cannot be read: {error.strerror}", os.fspath(path), fix=fix))
-
-
-def encode_like(text: str, original: bytes) -> bytes:
-    """Edited text, with the line endings and the byte-order mark that the file was saved with."""
-    text = text.replace("\n", "\r\n") if b"\r\n" in original else text
-    return text.encode("utf-8-sig" if original.startswith(b"\xef\xbb\xbf") else "utf-8", "backslashreplace")
-
-
-def parse_json(data: bytes) -> Any:
-    """Raises ValueError for anything but UTF-8 JSON with no repeated key, since readers disagree on which one wins."""
-    try:
-        return json.loads(decode(data), object_pairs_hook=_without_repeats)
-    except Refused as refusal:
-        raise ValueError(refusal.problems[0].message) from None
-    except RecursionError:
-        raise ValueError("it is nested too deeply") from None
-
-
-def require_version(found: object, supported: int) -> None:
-    """Of a stored format. Raises ValueError."""
-    if found != supported:
-        raise ValueError(f"it has version {found}, and this flightrules reads {supported}; upgrade")
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in found:
-            raise ValueError(f"the key `{key}` appears twice in one object")
-        found[key] = value
-    return found
-
-
-def with_json_keys(data: bytes, updates: Mapping[str, object]) -> bytes:
-    """A valid JSON object with some keys set, and the rest exactly as its author wrote it."""
-    text = decode(data)
-    for key, value in updates.items():
-        text = _with_key(text, key, value)
-    return encode_like(text, data)
-
-
-def _with_key(text: str, key: str, value: object) -> str:
-    """Splice one top-level key into valid JSON. Writing it all out again would change `1.10`, and the layout."""
-    decoder = json.JSONDecoder()
-    gap = re.compile(r"[\s,:]*")
-    first_key = re.match(r'\s*\{\s*?\n([ \t]+)"', text)
-    indent = first_key[1] if first_key else "  "
-    rendered = json.dumps(value, indent=indent, ensure_ascii=False).replace("\n", "\n" + indent)
-    end = opening = text.index("{") + 1
-    while text[(position := _skip(gap, text, end))] != "}":
-        name, position = decoder.raw_decode(text, position)
-        start = _skip(gap, text, position)
-        _, end = decoder.raw_decode(text, start)
-        if name == key:
-            return text[:start] + rendered + text[end:]
-    return f'{text[:end]}{"," * (end != opening)}\n{indent}"{key}": {rendered}\n{text[position:]}'
-
-
-def _skip(gap: re.Pattern[str], text: str, position: int) -> int:
-    found = gap.match(text, position)
-    return found.end() if found else position
 
 
 def cache_path(*parts: str) -> str:

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from flightrules.evaluate.results import CheckResult, RuleResult
 from flightrules.model.text import content_hash
+from flightrules.report.results import CheckResult, RuleResult
 
 Level = Literal["error", "warning", "note"]
 

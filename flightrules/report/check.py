@@ -4,12 +4,12 @@ import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from flightrules.evaluate.decision import USUAL_WAIVER_DAYS
-from flightrules.evaluate.decisions import Standing
-from flightrules.evaluate.outcome import Finding
-from flightrules.evaluate.results import CheckResult, RuleResult
+from flightrules.checkers.decisions import Standing
+from flightrules.decisions.format import USUAL_WAIVER_DAYS
+from flightrules.model.findings import Finding
 from flightrules.model.problem import errors
 from flightrules.model.text import count, shorten, some
+from flightrules.report.results import CheckResult, RuleResult
 from flightrules.report.text import change_lines, line, more, problem_lines
 
 _MOST_FINDINGS = 10

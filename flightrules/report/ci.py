@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from importlib.metadata import version
 from urllib.parse import quote
 
-from flightrules.evaluate.results import CheckResult
 from flightrules.model.problem import Json
 from flightrules.model.text import printable, shorten
 from flightrules.report.annotations import annotations
 from flightrules.report.check import decided_by, headline, next_steps, tally
+from flightrules.report.results import CheckResult
 
 MAX_SARIF_RESULTS = 25_000
 _MOST_ANNOTATIONS = 50

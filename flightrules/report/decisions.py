@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from flightrules.evaluate.change_text import FileChange
-from flightrules.evaluate.decision import Decision
-from flightrules.evaluate.decisions import Standing
-from flightrules.evaluate.outcome import Outcome
+from flightrules.checkers.change_text import FileChange
+from flightrules.checkers.decisions import Standing
+from flightrules.decisions.format import Decision
+from flightrules.model.findings import Outcome
 from flightrules.model.records import Rule
 from flightrules.model.secrets import masked
 from flightrules.model.text import count

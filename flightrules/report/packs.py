@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from flightrules.model.records import Pack
+from flightrules.model.pack import Pack
 from flightrules.model.text import count, some
 from flightrules.policy.diff import show
 from flightrules.policy.pin import rule_json
@@ -44,7 +44,7 @@ def manifest_lines(pack: Pack, at: str) -> Iterator[str]:
     yield from pack_heading(pack)
     by_rfc: dict[str, list[str]] = {name: [] for name in pack.rfcs}
     for rule in pack.rules.values():
-        details = {"checker": rule.checker, "pattern": rule.pattern, "codes": rule.codes, "stages": rule.stages}
+        details = {"checker": rule.checker, **dict(rule.arguments), "stages": rule.stages}
         details |= {"when-paths": rule.when_paths, "task-classes": rule.task_classes, "domains": rule.domains}
         facts = [f"{key}: {show(value)}" for key, value in details.items() if value] + ["waivable"] * rule.waivable
         by_rfc[rule.rfc] += rule_lines(rule_json(rule, pack.status(rule, at)), "  ")

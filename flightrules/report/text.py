@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
+from flightrules.model.pack import Pack
 from flightrules.model.problem import Json, Problem, errors
-from flightrules.model.records import Pack
+from flightrules.model.records import can_block
 from flightrules.model.text import count, printable, shorten
 from flightrules.policy.diff import Difference, show
 
@@ -107,7 +108,7 @@ def change_lines(changes: Sequence[Difference]) -> Iterator[str]:
 
 def rule_lines(rule: Json, indent: str = "") -> Iterator[str]:
     """A rule as a pin holds it."""
-    blocks = rule["level"] == "must" and rule["effectiveStatus"] == "enforced"
+    blocks = can_block(rule["level"], rule["effectiveStatus"])
     force = f"{rule['effectiveStatus']} {rule['level'].upper()}"
     yield line(
         indent,

@@ -9,13 +9,14 @@ from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from flightrules.model.glob import names_a_file
+from flightrules.model.pack import Pack
 from flightrules.model.problem import Problem, Refused
-from flightrules.model.records import Pack, Rule
-from flightrules.model.text import content_hash, unix_lines
+from flightrules.model.records import Rule
+from flightrules.model.text import content_hash, decode, unix_lines
 from flightrules.model.tree import KIND_NAMES, Tree, blob_id, read_files
 from flightrules.pack.corpus import MAX_FILE_BYTES, not_regular, too_large
 from flightrules.pack.fields import unknown_key_fix
-from flightrules.pack.frontmatter import decode, split
+from flightrules.pack.frontmatter import split
 from flightrules.pack.values import inner_path
 
 if TYPE_CHECKING:

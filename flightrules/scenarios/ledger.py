@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from flightrules.model.json_text import parse_json, require_version
+from flightrules.model.pack import Pack
 from flightrules.model.problem import Problem, Refused
-from flightrules.model.records import Pack
 from flightrules.model.tree import KIND_NAMES, Tree
 from flightrules.pack.corpus import MAX_TOTAL_BYTES, not_regular
-from flightrules.repo.files import parse_json, require_version
 from flightrules.scenarios.play import Played
 
 VERSION = 1

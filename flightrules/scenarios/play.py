@@ -4,13 +4,14 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from flightrules.evaluate.engine import CHECK_STAGES, evaluate
-from flightrules.evaluate.outcome import Outcome
-from flightrules.evaluate.runner import Runner
-from flightrules.evaluate.subject import Subject
+from flightrules.checkers.driver import evaluate
+from flightrules.checkers.runner import Runner
+from flightrules.checkers.subject import Subject
+from flightrules.model.findings import Outcome
+from flightrules.model.pack import Pack
 from flightrules.model.problem import Json
 from flightrules.model.reach import Paths
-from flightrules.model.records import Pack, Rule
+from flightrules.model.records import CHECK_STAGES, Rule
 from flightrules.model.tree import Change, MemoryTree, Tree, edits_between, lay
 from flightrules.pack.ownership import OwnFiles
 from flightrules.policy.resolve import Query, selections

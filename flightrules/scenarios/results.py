@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from flightrules.model.pack import Pack
 from flightrules.model.problem import Json, Problem, envelope, errors
-from flightrules.model.records import Pack
 from flightrules.scenarios.play import Played
 
 

@@ -15,14 +15,14 @@ from flightrules.insight.metrics import metrics
 from flightrules.insight.site import evidence
 from flightrules.insight.site.prose import Prose, statement
 from flightrules.model.glob import Glob, regex_source
+from flightrules.model.pack import Pack
 from flightrules.model.problem import FlightRulesError, Json, Problem, Refused, envelope
-from flightrules.model.records import Pack
 from flightrules.model.text import content_hash, printable
 from flightrules.ops.packs import bodies
-from flightrules.ops.workspace import StrPath, Workspace, moment
 from flightrules.pack.corpus import MAX_TOTAL_BYTES
 from flightrules.pack.ownership import policy_files
 from flightrules.repo.files import read_bytes, write_atomically
+from flightrules.repo.workspace import StrPath, Workspace, moment
 from flightrules.report.check import decided_by
 
 MANIFEST = ".flightrules-site"

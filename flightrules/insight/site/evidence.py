@@ -6,16 +6,17 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from flightrules.evaluate.decisions import Standing
+from flightrules.checkers.decisions import Standing
 from flightrules.model import clock
+from flightrules.model.json_text import parse_json
+from flightrules.model.pack import Pack
 from flightrules.model.problem import FlightRulesError, Problem
-from flightrules.model.records import Pack
 from flightrules.ops.decide import standings
-from flightrules.ops.workspace import StrPath, Workspace
 from flightrules.pack.corpus import MAX_FILE_BYTES, MAX_TOTAL_BYTES
 from flightrules.pack.locate import is_outside
-from flightrules.repo.files import parse_json, read_bytes
+from flightrules.repo.files import read_bytes
 from flightrules.repo.history import history
+from flightrules.repo.workspace import StrPath, Workspace
 
 SOON_DAYS = 30
 _FIELD = re.compile(rb"""^["']?(id|revision|status)["']?\s*:\s*["']?([\w.-]+)""", re.IGNORECASE | re.MULTILINE)

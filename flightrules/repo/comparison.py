@@ -4,10 +4,10 @@ from functools import cached_property
 
 from flightrules.model.problem import FlightRulesError, Problem
 from flightrules.model.tree import Change
-from flightrules.ops.workspace import Workspace
 from flightrules.repo.base import UNSHALLOW, Base
 from flightrules.repo.changes import LocalChanges, commit_edits
 from flightrules.repo.merge import Fork
+from flightrules.repo.workspace import Workspace
 
 
 class Comparison:

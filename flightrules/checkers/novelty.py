@@ -7,8 +7,8 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 
-from flightrules.evaluate.outcome import Finding, Identity, Outcome, by_place
-from flightrules.evaluate.subject import Subject
+from flightrules.checkers.subject import Subject
+from flightrules.model.findings import Finding, Identity, Outcome, by_place
 from flightrules.model.text import unix_lines
 
 Spans = tuple[Sequence[range], Sequence[range]]

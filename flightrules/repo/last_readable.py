@@ -3,11 +3,11 @@
 from collections.abc import Set
 from dataclasses import replace
 
-from flightrules.model.records import Pack
+from flightrules.model.pack import Pack
 from flightrules.model.tree import Tree, overlay
-from flightrules.ops.workspace import Workspace
 from flightrules.pack.loader import Loaded
 from flightrules.pack.locate import CONFIG
+from flightrules.repo.workspace import Workspace
 
 
 def as_last_readable(workspace: Workspace, commit: str, broken: Loaded, repair: Loaded | None, tree: Tree) -> Pack:

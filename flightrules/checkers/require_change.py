@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from flightrules.evaluate.outcome import Finding, Outcome
-from flightrules.evaluate.subject import Subject
+from flightrules.checkers.subject import Subject
+from flightrules.model.findings import Finding, Outcome
 from flightrules.model.records import Rule
 from flightrules.model.scope import Scope, normalise_entries
 

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from flightrules.evaluate.decisions import Standing
-from flightrules.evaluate.outcome import Finding, Outcome
+from flightrules.checkers.decisions import Standing
+from flightrules.model.findings import Finding, Outcome
+from flightrules.model.pack import Pack
 from flightrules.model.problem import Json, Problem, envelope, errors
-from flightrules.model.records import Pack, Rule, Status
+from flightrules.model.records import Rule, Status
 from flightrules.model.text import count
 from flightrules.policy.diff import Difference
 from flightrules.repo.base import Base

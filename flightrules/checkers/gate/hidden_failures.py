@@ -6,7 +6,7 @@
 import re
 from collections.abc import Iterable
 
-from flightrules.evaluate.process import Finished
+from flightrules.checkers.process import Finished
 from flightrules.model.tree import Blob
 
 _ONE_NEGATED_COMMAND = re.compile(r"""(?:\w*sh -\w*c ["'])?! (?!.*(?:;|&&|\|\|))""")

@@ -4,30 +4,29 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from flightrules.evaluate.companions import check_required_change
-from flightrules.evaluate.outcome import Outcome
-from flightrules.evaluate.subject import Checker, Subject
+from flightrules.checkers.require_change import check_required_change
+from flightrules.checkers.subject import Checker, Subject
+from flightrules.model.findings import Outcome
 from flightrules.model.records import Rule
 
-CHECK_STAGES = ("implementation", "validation", "merge")
 ABOUT_A_CHANGE = ("require-change", "agent-judgement", "manual-attestation")
 """Checkers that have nothing to say about a file as it stands."""
 
 
 def _patterns(rules: Sequence[Rule], subject: Subject) -> Mapping[str, Outcome]:
-    from flightrules.evaluate.patterns import check_patterns
+    from flightrules.checkers.patterns import check_patterns
 
     return check_patterns(rules, subject)
 
 
 def _gates(rules: Sequence[Rule], subject: Subject) -> Mapping[str, Outcome]:
-    from flightrules.evaluate.gates import check_gates
+    from flightrules.checkers.gate import check_gates
 
     return check_gates(rules, subject)
 
 
 def _judge(rules: Sequence[Rule], subject: Subject) -> Mapping[str, Outcome]:
-    from flightrules.evaluate.judge import check_by_judge
+    from flightrules.checkers.judge import check_by_judge
 
     return check_by_judge(rules, subject)
 

@@ -6,7 +6,7 @@ Git can only answer for files that it stores, and by a limit that the user confi
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 
-from flightrules.evaluate.content import MAX_SEARCHED_BYTES
+from flightrules.model.content import MAX_SEARCHED_BYTES
 from flightrules.model.tree import SUBMODULE, Change, Entry, Tree
 
 _THRESHOLD = 0.5

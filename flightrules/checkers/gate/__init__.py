@@ -7,12 +7,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
-from flightrules.evaluate.content import MAX_SEARCHED_BYTES
-from flightrules.evaluate.gate_run import GateRun, earlier_run, run_after, run_before
-from flightrules.evaluate.novelty import sift
-from flightrules.evaluate.outcome import Finding, Outcome, with_lines
-from flightrules.evaluate.outputs import SYNTAX_ERROR
-from flightrules.evaluate.subject import Subject
+from flightrules.checkers.gate.outputs import SYNTAX_ERROR
+from flightrules.checkers.gate.run import GateRun, earlier_run, run_after, run_before
+from flightrules.checkers.novelty import sift
+from flightrules.checkers.subject import Subject
+from flightrules.model.content import MAX_SEARCHED_BYTES
+from flightrules.model.findings import Finding, Outcome, with_lines
 from flightrules.model.records import Gate, Rule
 from flightrules.model.scope import Scope
 from flightrules.model.tree import SUBMODULE, is_within, read_files

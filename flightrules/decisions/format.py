@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from flightrules.evaluate.outcome import Identity, Outcome
 from flightrules.model import clock
+from flightrules.model.findings import Identity, Outcome
+from flightrules.model.json_text import parse_json, require_version
 from flightrules.model.problem import Json
 from flightrules.model.records import Rule
 from flightrules.model.text import canonical_json, content_hash
 from flightrules.pack.fields import RULE_FIELDS
-from flightrules.repo.files import parse_json, require_version
 
 VERSION = 1
 USUAL_WAIVER_DAYS = 30
@@ -105,7 +105,7 @@ def _check_types(document: Any, required: Mapping[str, type], optional: Mapping[
 
 def rule_hash(rule: Rule) -> str:
     """Of what a rule means. This is a stored format: fields that are not set add nothing to it."""
-    values = {key: getattr(rule, field.attribute) for key, field in RULE_FIELDS.items() if field.meaning}
+    values = {key: field.of(rule) for key, field in RULE_FIELDS.items() if field.meaning}
     return content_hash({key: value for key, value in values.items() if value})
 
 

@@ -6,16 +6,17 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from flightrules.evaluate.decision import MAX_DECISION_BYTES, Decision, binds_findings, rule_hash
-from flightrules.evaluate.outcome import Identity, Outcome
-from flightrules.evaluate.subject import Subject
+from flightrules.checkers.subject import Subject
+from flightrules.decisions.format import MAX_DECISION_BYTES, Decision, binds_findings, rule_hash
+from flightrules.model.findings import Identity, Outcome
+from flightrules.model.pack import Pack
 from flightrules.model.problem import Json
-from flightrules.model.records import Pack, Rule
+from flightrules.model.records import Rule
 from flightrules.model.text import content_hash, some
 from flightrules.model.tree import REGULAR, Tree, read_files
 
 if TYPE_CHECKING:
-    from flightrules.evaluate.change_text import FileChange
+    from flightrules.checkers.change_text import FileChange
 
 State = Literal["valid", "expired", "superseded", "invalid"]
 
@@ -72,7 +73,7 @@ def waived_findings(
 
 def scope_changes(rule: Rule, subject: Subject) -> Iterator["FileChange"]:
     """What the change edits in a rule's scope, without the surrounding lines."""
-    from flightrules.evaluate.change_text import file_changes
+    from flightrules.checkers.change_text import file_changes
 
     return file_changes(subject, subject.changed(rule.scope), context=0)
 
@@ -130,7 +131,7 @@ class Decisions:
         return [self.standing(path) for path in self._by_subject.get(rule_or_plan, ())]
 
     def weigh(self, path: str, decision: Decision) -> Standing:
-        from flightrules.evaluate.signatures import find_signer
+        from flightrules.decisions.ssh import find_signer
 
         signer = None
         try:

@@ -8,12 +8,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from flightrules.evaluate.change_text import FileChange, file_changes
-from flightrules.evaluate.judge_protocol import prompt, read_verdicts, sections
-from flightrules.evaluate.outcome import Finding, Outcome, by_place, with_lines
-from flightrules.evaluate.process import MAX_PARSED_BYTES, Finished, run_command
-from flightrules.evaluate.runner import cleared_environment
-from flightrules.evaluate.subject import Subject
+from flightrules.checkers.change_text import FileChange, file_changes
+from flightrules.checkers.judge.protocol import prompt, read_verdicts, sections
+from flightrules.checkers.process import MAX_PARSED_BYTES, Finished, run_command
+from flightrules.checkers.runner import cleared_environment
+from flightrules.checkers.subject import Subject
+from flightrules.model.findings import Finding, Outcome, by_place, with_lines
 from flightrules.model.problem import FlightRulesError
 from flightrules.model.records import Rule
 from flightrules.model.text import content_hash

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from flightrules.evaluate.complaints import hidden_failure
-from flightrules.evaluate.outcome import MAX_FINDINGS, TOO_MANY, Finding
-from flightrules.evaluate.outputs import Locator, read_findings
-from flightrules.evaluate.process import Finished, run_command
-from flightrules.evaluate.runner import cleared_environment
-from flightrules.evaluate.subject import Subject
+from flightrules.checkers.gate.hidden_failures import hidden_failure
+from flightrules.checkers.gate.outputs import Locator, read_findings
+from flightrules.checkers.process import Finished, run_command
+from flightrules.checkers.runner import cleared_environment
+from flightrules.checkers.subject import Subject
+from flightrules.model.findings import MAX_FINDINGS, TOO_MANY, Finding
 from flightrules.model.glob import names_a_file
 from flightrules.model.reach import Paths
 from flightrules.model.records import Gate

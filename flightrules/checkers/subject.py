@@ -5,18 +5,19 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from flightrules.evaluate.content import MAX_SEARCHED_BYTES
-from flightrules.evaluate.outcome import Identity, Outcome
-from flightrules.evaluate.renames import find_renames
+from flightrules.model.content import MAX_SEARCHED_BYTES
+from flightrules.model.findings import Identity, Outcome
+from flightrules.model.pack import Pack
 from flightrules.model.reach import Paths
-from flightrules.model.records import Pack, Rule
+from flightrules.model.records import Rule
 from flightrules.model.scope import Scope
 from flightrules.model.tree import SUBMODULE, Blob, Change, Entry, Tree, is_within, with_content
 from flightrules.pack.ownership import PolicyFiles, policy_files
 from flightrules.policy.exported import exported_lines
+from flightrules.policy.renames import find_renames
 
 if TYPE_CHECKING:
-    from flightrules.evaluate.runner import Runner
+    from flightrules.checkers.runner import Runner
 
 
 @dataclass(frozen=True)

@@ -5,22 +5,23 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from flightrules.model.pack import Pack
 from flightrules.model.problem import Json
 from flightrules.model.reach import ScopeIndex
-from flightrules.model.records import IN_FORCE, Pack, Rule
+from flightrules.model.records import IN_FORCE, Rule
 from flightrules.model.tree import Tree
 from flightrules.ops.check import check
 from flightrules.ops.packs import bodies, repository_paths, resolve
-from flightrules.ops.workspace import StrPath, Workspace, moment
 from flightrules.pack.consistency import unknown_id
 from flightrules.pack.loader import Loader
 from flightrules.policy.pin import rule_json
+from flightrules.repo.workspace import StrPath, Workspace, moment
 
 PAGE = 100
 
 
 @dataclass(frozen=True)
-class _Shelf:
+class _LoadedBase:
     commit: str | None
     pack: Pack
     tree: Tree
@@ -38,59 +39,61 @@ class _Shelf:
         }
 
 
-class Desk:
+class Answers:
     def __init__(self, repo: StrPath | None, pack: StrPath | None, against: str | None) -> None:
         self._repo, self._pack, self._against = repo, pack, against
         self._workspace, self._loader = Workspace(repo, pack), Loader()
-        self._shelf: _Shelf | None = None
+        self._loaded: _LoadedBase | None = None
         self._lock = threading.Lock()
 
-    def _current(self) -> _Shelf:
+    def _current(self) -> _LoadedBase:
         """Every call asks git where the base is, so a moved one is seen at once."""
         with self._lock:
             if not (
-                self._shelf and self._shelf.commit and self._shelf.commit == self._workspace.base(self._against).commit
+                self._loaded
+                and self._loaded.commit
+                and self._loaded.commit == self._workspace.base(self._against).commit
             ):
                 workspace = Workspace(self._repo, self._pack, self._loader)
                 governing = workspace.require_governing(self._against)
                 commit = governing.base.commit if governing.base else None
-                self._shelf = _Shelf(commit, governing.pack, governing.tree or workspace.disk)
-            return self._shelf
+                self._loaded = _LoadedBase(commit, governing.pack, governing.tree or workspace.disk)
+            return self._loaded
 
     @staticmethod
-    def _page(shelf: _Shelf, rules: Sequence[Rule], offset: int) -> Json:
+    def _page(loaded: _LoadedBase, rules: Sequence[Rule], offset: int) -> Json:
         start, now = max(offset, 0), moment(None)
-        page = [rule_json(rule, shelf.pack.status(rule, now)) for rule in rules[start : start + PAGE]]
+        page = [rule_json(rule, loaded.pack.status(rule, now)) for rule in rules[start : start + PAGE]]
         more = {"nextOffset": start + PAGE} if start + PAGE < len(rules) else {}
-        return {"digest": shelf.pack.digest, "base": shelf.commit, "total": len(rules), "rules": page} | more
+        return {"digest": loaded.pack.digest, "base": loaded.commit, "total": len(rules), "rules": page} | more
 
     def rules_for(self, paths: Sequence[str], stage: str | None, task_class: str | None, offset: int) -> Json:
-        shelf = self._current()
+        loaded = self._current()
         files, folders = repository_paths(self._workspace, [self._workspace.on_disk(path) for path in paths])
-        rules: Mapping[str, Rule] = shelf.pack.rules
+        rules: Mapping[str, Rule] = loaded.pack.rules
         if files and not folders:
-            rules = {name: rules[name] for name in sorted(set().union(*map(shelf.index.candidates, files)))}
+            rules = {name: rules[name] for name in sorted(set().union(*map(loaded.index.candidates, files)))}
         found = resolve(
-            replace(shelf.pack, rules=rules), files, stage=stage, task_class=task_class, folders=folders
+            replace(loaded.pack, rules=rules), files, stage=stage, task_class=task_class, folders=folders
         ).selected
         found.sort(key=lambda one: one.status != "enforced")
-        return self._page(shelf, [one.rule for one in found], offset)
+        return self._page(loaded, [one.rule for one in found], offset)
 
     def rule(self, name: str) -> Json:
-        shelf = self._current()
-        pack = shelf.pack
+        loaded = self._current()
+        pack = loaded.pack
         if (rule := pack.rules.get(name)) is None:
             raise unknown_id(name, pack.rules, "the base has no rule")
-        rfc, texts = pack.rfcs[rule.rfc], dict(bodies(pack, shelf.tree, [name, rule.rfc]))
+        rfc, texts = pack.rfcs[rule.rfc], dict(bodies(pack, loaded.tree, [name, rule.rfc]))
         parent = {"id": rfc.id, "title": rfc.title, "owner": rfc.owner, "rationale": texts.get(rfc.id, "")}
         return rule_json(rule, pack.status(rule, moment(None))) | {"rationale": texts.get(name, ""), "rfc": parent}
 
     def search(self, query: str, offset: int) -> Json:
-        shelf = self._current()
-        names = list(shelf.texts)
+        loaded = self._current()
+        names = list(loaded.texts)
         for word in query.casefold().split():
-            names = [name for name in names if word in shelf.texts[name]]
-        return self._page(shelf, [shelf.pack.rules[name] for name in names], offset)
+            names = [name for name in names if word in loaded.texts[name]]
+        return self._page(loaded, [loaded.pack.rules[name] for name in names], offset)
 
     def check(self, staged: bool) -> Json:
         """Rules that do not apply are left out, and so are findings past a page, which are counted."""

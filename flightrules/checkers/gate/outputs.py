@@ -8,8 +8,8 @@ from collections.abc import Callable, Container, Iterator
 from typing import Any
 from urllib.parse import unquote, urljoin, urlsplit
 
-from flightrules.evaluate.outcome import Finding
-from flightrules.evaluate.process import Finished
+from flightrules.checkers.process import Finished
+from flightrules.model.findings import Finding
 from flightrules.model.text import shorten
 
 SYNTAX_ERROR = "syntax-error"

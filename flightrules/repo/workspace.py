@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from flightrules.model import clock
+from flightrules.model.pack import Pack
 from flightrules.model.problem import FlightRulesError, Problem, Refused, errors, in_order
-from flightrules.model.records import Pack
 from flightrules.model.tree import KIND_NAMES, Tree, ancestors, join
 from flightrules.pack.loader import Loaded, Loader, as_external
 from flightrules.pack.locate import CONFIG, Location, is_outside, locate

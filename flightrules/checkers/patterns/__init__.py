@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from flightrules.evaluate.content import MAX_SEARCHED_BYTES, Unsearchable, searchable
-from flightrules.evaluate.novelty import sift
-from flightrules.evaluate.outcome import MAX_FINDINGS, TOO_MANY, Finding, Outcome, describe_line
-from flightrules.evaluate.search import LineSearch, PatternSet, RememberingLineSearch
-from flightrules.evaluate.subject import Subject
+from flightrules.checkers.novelty import sift
+from flightrules.checkers.patterns.search import LineSearch, PatternSet, RememberingLineSearch
+from flightrules.checkers.subject import Subject
+from flightrules.model.content import MAX_SEARCHED_BYTES, Unsearchable, searchable
+from flightrules.model.findings import MAX_FINDINGS, TOO_MANY, Finding, Outcome, describe_line
 from flightrules.model.reach import Paths
 from flightrules.model.records import Rule
 from flightrules.model.scope import Scope

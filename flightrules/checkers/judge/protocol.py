@@ -5,13 +5,13 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from flightrules.evaluate.change_text import FileChange
-from flightrules.evaluate.outcome import Finding
+from flightrules.checkers.change_text import FileChange
+from flightrules.model.findings import Finding
+from flightrules.model.json_text import parse_json
 from flightrules.model.records import Rule
 from flightrules.model.secrets import masked
 from flightrules.model.text import printable, shorten, some
 from flightrules.policy.projection import fenced
-from flightrules.repo.files import parse_json
 
 _TASK = """\
 You review a code change against engineering rules. Judge only what the change adds or removes.

@@ -6,22 +6,23 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
-from flightrules.evaluate.decision import MAX_DECISION_BYTES, Decision
-from flightrules.evaluate.decisions import Decisions, read_decisions, waived_findings
-from flightrules.evaluate.engine import ABOUT_A_CHANGE, CHECK_STAGES
-from flightrules.evaluate.runner import Runner
-from flightrules.evaluate.subject import Subject
+from flightrules.checkers.decisions import Decisions, read_decisions, waived_findings
+from flightrules.checkers.driver import ABOUT_A_CHANGE
+from flightrules.checkers.runner import Runner
+from flightrules.checkers.subject import Subject
+from flightrules.decisions.format import MAX_DECISION_BYTES, Decision
+from flightrules.model.pack import Pack
 from flightrules.model.problem import Problem, Refused
 from flightrules.model.reach import Paths
-from flightrules.model.records import Pack
+from flightrules.model.records import CHECK_STAGES
 from flightrules.model.tree import REGULAR, SUBMODULE, Change, Entry
-from flightrules.ops.comparison import Comparison
 from flightrules.policy.resolve import Query, Selection, selections
+from flightrules.repo.comparison import Comparison
 from flightrules.repo.merge import land
 
 
 @dataclass(frozen=True)
-class Hearing:
+class JudgedChange:
     comparison: Comparison
     pack: Pack
     """The base's."""

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from flightrules.evaluate.content import Unsearchable, searchable
-from flightrules.evaluate.subject import Subject
+from flightrules.checkers.subject import Subject
+from flightrules.model.content import Unsearchable, searchable
 from flightrules.model.tree import SUBMODULE, Blob
 from flightrules.repo.patches import Hunk, hunks
 

@@ -1,0 +1,1 @@
+"""A person's decision: its stored format, and its SSH signature."""
