@@ -12,7 +12,7 @@ from flightrules.pack.loader import Loader
 from flightrules.pack.locate import locate
 from flightrules.pack.ownership import policy_files
 from flightrules.pack.shared import MAX_VENDORED_FILE_BYTES, CopyHasher, command_paths
-from flightrules.repo.git import Git
+from flightrules.repo.git import Git, clone
 from flightrules.repo.trees import CommitTree
 
 _LITTER = {"__pycache__", ".DS_Store", ".gitignore", ".gitattributes", ".kranz"}
@@ -33,11 +33,9 @@ def fetch(root: str, url: str, ref: str, folder: str | None, *, may_have_moved: 
     if re.match(r"https?://[^/]*@", url):
         fix = "leave them out, and let a git credential helper supply them"
         raise FlightRulesError(Problem("usage", "the URL holds credentials, which would be committed", fix=fix))
-    with tempfile.TemporaryDirectory(prefix="flightrules-") as clone:
-        Git(root, config=["protocol.ext.allow=never"]).run(
-            "clone", "--bare", "--quiet", "--template=", "--", url, clone
-        )
-        git = Git(clone, {"GIT_DIR": clone})
+    with tempfile.TemporaryDirectory(prefix="flightrules-") as copy:
+        clone(url, copy, root)
+        git = Git(copy, {"GIT_DIR": copy})
         commit = git.text("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}", ok=(0, 1, 128))
         if not commit.isalnum():
             raise FlightRulesError(Problem("usage", f"{url} has no commit `{ref}`", fix="name a tag, branch or commit"))

@@ -5,14 +5,9 @@ import subprocess
 import threading
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import IO, Any
+from typing import Any
 
 from flightrules.model.problem import FlightRulesError, Problem
-
-try:
-    import git as gitpython
-except ImportError as error:
-    raise FlightRulesError(Problem("git-failed", "git is not on PATH", fix="install git 2.38 or later")) from error
 
 # What git sets for a hook, and what would point a command at another repository than the one it runs in.
 LOCATING_VARIABLES = (
@@ -32,9 +27,17 @@ _ALWAYS = {
     "GIT_OPTIONAL_LOCKS": "0",  # Or `git status` rewrites the user's index.
     "GIT_LITERAL_PATHSPECS": "1",
     "GIT_TERMINAL_PROMPT": "0",
+    "LC_ALL": "C",  # One message is told from the others by its words.
 }
 ISOLATED = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1"}
 _PIPE_CAPACITY = 4096
+# By default git maps whole packs and files into memory, so it would grow with the repository.
+_FRUGAL = (
+    "core.packedGitWindowSize=4m",
+    "core.packedGitLimit=32m",
+    "core.deltaBaseCacheLimit=32m",
+    "core.bigFileThreshold=16m",
+)
 
 
 class GitFailed(FlightRulesError):
@@ -44,10 +47,9 @@ class GitFailed(FlightRulesError):
 class Running:
     """A git command that has started, so that other work can go on meanwhile."""
 
-    def __init__(self, handle: Any, name: str, stdin: bytes | None) -> None:
-        self._handle, self._name = handle, name  # GitPython ends the process when its handle is dropped.
-        self._process: subprocess.Popen[bytes] = handle.proc
-        self.stdout: IO[bytes] = handle.stdout
+    def __init__(self, process: "subprocess.Popen[bytes]", name: str, stdin: bytes | None) -> None:
+        assert process.stdout
+        self._process, self._name, self.stdout = process, name, process.stdout
         if stdin is not None:
             pipe, self._process.stdin = self._process.stdin, None
             if len(stdin) <= _PIPE_CAPACITY:
@@ -58,8 +60,7 @@ class Running:
     def output(self, ok: Collection[int] = (0,)) -> bytes:
         stdout, stderr = self._process.communicate()
         if self._process.returncode not in ok:
-            first, *others = stderr.decode(errors="replace").strip().splitlines() or ["no message"]
-            raise GitFailed(Problem("git-failed", f"git {self._name}: {first}", details=tuple(filter(None, others))))
+            raise _failure(self._name, stderr.decode(errors="replace"))
         return stdout
 
     def stop(self) -> str:
@@ -67,9 +68,23 @@ class Running:
         self._process.kill()
         self.stdout.close()
         self._process.wait()
-        with self._handle.stderr as stderr:
+        assert self._process.stderr
+        with self._process.stderr as stderr:
             os.set_blocking(stderr.fileno(), False)  # A fetch that it started may still hold the pipe.
             return (stderr.read() or b"").decode(errors="replace").strip()
+
+    def __del__(self) -> None:
+        if not self.stdout.closed:
+            self.stop()
+
+
+def _failure(name: str, said: str) -> GitFailed:
+    first, *others = said.strip().splitlines() or ["no message"]
+    return GitFailed(Problem("git-failed", f"git {name}: {first}", details=tuple(filter(None, others))))
+
+
+def _not_installed() -> FlightRulesError:
+    return FlightRulesError(Problem("git-failed", "git is not on PATH", fix="install git 2.38 or later"))
 
 
 def _feed(pipe: Any, data: bytes) -> None:
@@ -83,16 +98,22 @@ class Git:
     def __init__(self, folder: str, env: Mapping[str, str] | None = None, config: Collection[str] = ()) -> None:
         self.folder = folder
         self.env = dict(env or {})
-        self._config = [word for setting in config for word in ("-c", setting)]
-        self._git = gitpython.Git(os.sep)
+        self._config = [word for setting in (*_FRUGAL, *config) for word in ("-c", setting)]
 
     def start(self, *arguments: str, stdin: bytes | None = None) -> Running:
-        # GitPython can add variables but not remove them, which env(1) can.
-        unset = [word for name in LOCATING_VARIABLES if name in os.environ.keys() - self.env for word in ("-u", name)]
-        command = [*(["env", *unset] if unset else []), "git", "-C", self.folder, *self._config, *arguments]
-        pipe: Any = None if stdin is None else subprocess.PIPE
-        handle = self._git.execute(command, as_process=True, istream=pipe, env=_ALWAYS | self.env)
-        return Running(handle, arguments[0], stdin)
+        inherited = {name: value for name, value in os.environ.items() if name not in LOCATING_VARIABLES}
+        try:
+            process = subprocess.Popen(
+                ["git", "-C", self.folder, *self._config, *arguments],
+                bufsize=2**16,
+                stdin=subprocess.DEVNULL if stdin is None else subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                env=inherited | _ALWAYS | self.env,
+            )
+        except FileNotFoundError:
+            raise _not_installed() from None
+        return Running(process, arguments[0], stdin)
 
     def run(self, *arguments: str, stdin: bytes | None = None, ok: Collection[int] = (0,)) -> bytes:
         return self.start(*arguments, stdin=stdin).output(ok)
@@ -108,6 +129,22 @@ class Git:
         finally:
             if not running.stdout.closed:
                 running.stop()
+
+
+def clone(url: str, target: str, start: str) -> None:
+    """Make a bare clone. A relative `url` is taken from the folder `start`."""
+    try:
+        import git  # Slow to import, and only a shared pack is ever cloned.
+    except ImportError:
+        raise _not_installed() from None
+
+    # GitPython can add variables but not remove them, which env(1) can.
+    unset = [word for name in LOCATING_VARIABLES for word in ("-u", name)]
+    options = ["-c", "protocol.ext.allow=never", "clone", "--bare", "--quiet", "--template="]
+    command = ["env", *unset, "git", *options, "--", url, target]
+    status, _, said = git.Git(start).execute(command, with_extended_output=True, with_exceptions=False, env=_ALWAYS)
+    if status:
+        raise _failure("clone", said)
 
 
 def fields(output: bytes) -> list[str]:
