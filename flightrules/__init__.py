@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from flightrules.ops.plans import Approval, Projection, approve_plan, plan_prompt, seed_plan
     from flightrules.ops.scenarios import run_scenarios
     from flightrules.ops.verify import Verification, verify_plan
-    from flightrules.report.results import CheckResult, RuleResult
+    from flightrules.policy.verdict import RuleResult
+    from flightrules.report.results import CheckResult
     from flightrules.scenarios.results import ScenarioResults
 
 __all__ = [
@@ -61,11 +62,13 @@ _HOMES = (
     "model.problem",
     "model.records",
     "model.pack",
+    "model.findings",
     "model.digest",
     "ops.packs",
     "ops.lint",
     "ops.plans",
     "ops.verify",
+    "policy.verdict",
     "report.results",
     "ops.check",
     "ops.scenarios",

@@ -151,8 +151,8 @@ def test_only_a_nul_with_a_binary_ending_is_skipped(repo):
 
 @pytest.mark.parametrize(
     "data",
-    ["eval(1)\n".encode("utf-16"), "eval(1)\n".encode("utf-16-be"), b"x" * (16 * 2**20 + 1)],
-    ids=["bom", "bare", "large"],
+    ["eval(1)\n".encode("utf-16-be"), b"x" * (32 * 2**20 + 1)],
+    ids=["UTF-16 with no mark", "a long line"],
 )
 def test_a_file_that_cannot_be_searched_is_not_evaluated_by_name(repo, data):
     ran = repo.write({"src/odd.py": data}).check()
@@ -291,17 +291,20 @@ def test_two_plans_may_share_a_change(repo):
 @given(st.lists(st.text("ab \n", max_size=12).map(str.encode), min_size=1, max_size=4))
 def test_searching_only_unseen_lines_finds_the_same(texts):
     patterns = ["a", r"\Aa", r"b\z", "^$", r"a\s*b", r"\bb*", "^"]
-    plain, remembering = search.LineSearch(patterns, 1000), search.RememberingLineSearch(patterns, 1000)
+    plain, remembering = search.Search(patterns, 1000, by_line=True), search.RememberingSearch(patterns, 1000)
     for text in texts:
-        expected = {pattern: lines for pattern, lines in plain.hits(text, bool).items() if lines}
-        assert remembering.hits(text, bool) == expected
+        expected, given = (
+            {pattern: lines for pattern, spans in one.hits(search.Window(text), bool) if (lines := list(spans))}
+            for one in (plain, remembering)
+        )
+        assert given == expected
 
 
 def test_a_symlink_that_leads_to_no_file_of_the_tree_is_listed_and_never_followed(repo, tmp_path):
     (tmp_path / "outside").write_text("eval(1)")
     for name, target in (("out", "../../outside"), ("loop", "loop"), ("folder", ".")):
         (repo.root / "src" / name).symlink_to(target)
-    assert (repo.check().verdict, repo.check().rule()["skipped"]) == (ACCEPTED, ["src/folder", "src/loop", "src/out"])
+    assert (repo.check().verdict, repo.check().rule()["skipped"]) == (ACCEPTED, ["src/loop", "src/out"])
 
 
 def test_moving_the_pack_does_not_make_its_examples_findings(repo):

@@ -99,7 +99,7 @@ def test_there_must_be_something_to_decide_and_a_rule_that_allows_it(signed):
         lambda document: document.update(expires="2030-02-01T00:00:00Z"),
         lambda document: document["findings"][0].update(count=9),
         lambda document: document.update(signature=["junk"]),
-        lambda document: document.update(version=2),
+        lambda document: document.update(version=3),
         lambda document: document.update(findings=[1]),
     ],
 )
@@ -211,7 +211,7 @@ def test_once_a_waiver_expires_its_findings_are_new_when_their_file_is_touched(s
 def test_a_waiver_cannot_be_removed_while_its_findings_remain(signed, waiver):
     assert check(signed.land().commit({waiver: None})).verdict == refused("waiver-removed")
     signed.git("mv", "src/app.py", "src/moved.py")
-    assert check(signed).verdict == refused("waiver-removed", "rule-failed")
+    assert check(signed).verdict == refused("waiver-removed")
     assert check(signed.write({"src/moved.py": FILLER})).verdict == ACCEPTED
 
 
@@ -248,12 +248,8 @@ def test_the_base_can_require_a_signed_plan(signed):
     assert signed.check("--plan", plan).verdict == ACCEPTED
 
 
-@pytest.mark.parametrize(
-    "edit", [{"src/app.py": FILLER + "eval(x)  # reworded\n"}, {"src/app.py": None, "src/moved.py": BAD["src/app.py"]}]
-)
-@pytest.mark.parametrize("keep", [True, False])
-def test_no_edit_frees_a_waived_finding_from_its_waiver(signed, waiver, edit, keep):
-    assert "rule-failed" in check(signed.land().commit(edit | ({} if keep else {waiver: None}))).errors
+def test_whoever_rewords_a_waived_line_owns_it(signed, waiver):
+    assert check(signed.land().commit({"src/app.py": FILLER + "eval(x)  # reworded\n"})).verdict == BLOCKED
 
 
 def test_an_attestation_that_has_landed_fits_no_later_change(signed):

@@ -64,6 +64,7 @@ RFC_EDITS = {
 }
 GATE_EDITS = {"whenPaths": ["a"], "timeoutSecs": 1, "output": "sarif", "ignoreCodes": ["a"], "passFiles": True}
 GATE_EDITS |= {"trustedPaths": ["a"], "borrow": ["a"], "env": ["a"], "command": "other"}
+GATE_EDITS |= {"fileCodes": ["a"], "functionCodes": ["a"]}
 SETTINGS_EDITS = {
     "requirePlan": "true",
     "unsignedDecisions": "true",
@@ -72,6 +73,7 @@ SETTINGS_EDITS = {
     "maxWaiverDays": 1,
 }
 SETTINGS_EDITS |= {"judge": '"other"', "judgeEnv": '["A"]', "judgeTimeoutSecs": 1, "judgeBatchBytes": 1000}
+SETTINGS_EDITS |= {"exclude": '["gen"]'}
 
 
 def digest_with(rule=None, rfc=None, gate=None, settings=None):

@@ -172,10 +172,10 @@ def test_another_task_class_in_the_plan_sheds_no_rule(repo):
 
 def test_code_cannot_hide_as_paperwork(repo):
     repo.start({rule_path(): rule_text(when_paths=None)})
-    assert check(repo.write({"standards/decisions/a.json": '"eval(x)"'})) == refused("decision-invalid")
+    assert check(repo.write({"standards/decisions/a.json": '"eval(x)"'})) == refused("decision-invalid", FAILED)
     assert check(
         repo.write({"standards/decisions/a.json": None, "standards/plans/a.json": '{"a": "eval(x)"}'})
-    ) == refused("pin-missing")
+    ) == refused("pin-missing", FAILED)
 
 
 def test_a_change_cannot_approve_itself(repo, tmp_path):

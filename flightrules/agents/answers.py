@@ -27,7 +27,7 @@ class _LoadedBase:
     tree: Tree
 
     @cached_property
-    def index(self) -> ScopeIndex:
+    def index(self) -> ScopeIndex[str]:
         return ScopeIndex({name: rule.scope for name, rule in self.pack.rules.items()})
 
     @cached_property
@@ -96,9 +96,11 @@ class Answers:
         return self._page(loaded, [loaded.pack.rules[name] for name in names], offset)
 
     def check(self, staged: bool) -> Json:
-        """Rules that do not apply are left out, and so are findings past a page, which are counted."""
+        """Rules that do not apply are left out. So are guidance, and findings past a page, which are counted."""
         answer = check(self._repo, pack=self._pack, against=self._against, staged=staged).to_json()
-        answer["rules"] = [rule for rule in answer["rules"] if rule["disposition"] != "not-applicable"]
+        answer["rules"] = [
+            rule for rule in answer["rules"] if rule["disposition"] != "not-applicable" and rule["checker"] != "none"
+        ]
         for rule in (*answer["rules"], *answer["gates"]):
             rule["totalFindings"], rule["findings"] = len(rule["findings"]), rule["findings"][:PAGE]
         return answer

@@ -126,13 +126,13 @@ def _after_edit(event: Json, workspace: Workspace, against: str | None, session:
 
 
 def _at_stop(event: Json, workspace: Workspace, against: str | None, session: _Session) -> Json | None:
-    from flightrules.ops.check import check
+    from flightrules.ops.check import check_in
     from flightrules.report.check import agent_lines
     from flightrules.report.text import plain
 
     if workspace.governing(against) is None:
         return None
-    result = check(workspace.root, pack=workspace.named and workspace.on_disk(workspace.named), against=against)
+    result = check_in(workspace, against=against)
     if result.ok:
         return None
     report = plain(agent_lines(result))

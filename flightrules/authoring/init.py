@@ -5,7 +5,7 @@ import re
 import shlex
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import tomlkit
 
@@ -48,7 +48,7 @@ class Started:
         rules = [
             {
                 "id": name,
-                "findings": [found.to_json() for found in outcome.distinct],
+                "findings": [found.to_json() for found in outcome.findings],
                 "error": outcome.error,
             }
             for name, outcome in self.today.items()
@@ -192,6 +192,8 @@ def _audit(workspace: Workspace, pack: Pack, paths: list[str], runner: Runner) -
     """The files on disk as they stand. This needs no base, so it works before the first commit."""
     files = workspace.disk.find(paths)
     tree = lay(MemoryTree({}), workspace.disk, files)
-    subject = Subject(pack, Change(tree, tree, {}), runner, tree, audited=files)
     head = next(iter(workspace.repository.heads()), None)
-    return evaluate(pack.rules.values(), replace(subject, base_commit=head, head_commit=head, on_disk=True))
+    subject = Subject(
+        pack, Change(tree, tree, {}), runner, tree, (), head, head, on_disk=True, audit=True, proposed=pack
+    )
+    return {name: outcome.without_secrets() for name, outcome in evaluate(pack.rules.values(), subject).items()}

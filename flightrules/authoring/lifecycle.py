@@ -16,7 +16,7 @@ from flightrules.model.pack import Pack
 from flightrules.model.problem import FlightRulesError, Problem, Refused
 from flightrules.model.records import Rfc, Rule, make_rule
 from flightrules.model.text import some
-from flightrules.ops.lint import lint
+from flightrules.ops.lint import lint_in
 from flightrules.ops.scenarios import play_working
 from flightrules.pack import values
 from flightrules.pack.frontmatter import invalid_value
@@ -243,7 +243,7 @@ def bump(
     """Raise each rule's revision or, given none, those that the lint asks for."""
     editor = Editor(repo, pack, against)
     if not names:
-        found = lint(repo, pack=pack, against=editor.workspace.base(against).commit).problems
+        found = lint_in(editor.workspace, editor.workspace.base(against).commit).problems
         names = [problem.id or "" for problem in found if problem.code in ("revision-not-bumped", "revision-decreased")]
     for name in dict.fromkeys(names):
         editor.require_known(name)

@@ -87,6 +87,8 @@ def rule(number: int, statement: str, checker: str, pattern: str | None = None, 
     return Rule(name, 1, "RFC-001", "must", "active", statement, (), USUAL_STAGES, scope, (), checker, True, arguments)
 
 
+# It runs to the END line, so that another key in an old one's place is a new finding.
+_KEYS = r"-{5}BEGIN ([A-Z0-9]+ )*PRIVATE KEY( BLOCK)?-{5}((\n|[^-]|-[^-])*-{5}END [A-Z0-9 ]+-{5})?"
 _TOKENS = r"\b(AKIA[0-9A-Z]{16}|gh[pousr]_[0-9A-Za-z]{36}|glpat-[0-9A-Za-z_-]{20}|xox[abp]-[0-9]{8,}-[0-9A-Za-z-]{10})"
 
 RULES = [
@@ -94,7 +96,7 @@ RULES = [
     for number, (statement, pattern, body) in enumerate(
         (
             ("A change must not leave merge conflict markers behind.", "^(<{7}|>{7})( |$)", _CONFLICT),
-            ("Private keys must not be committed.", "-{5}BEGIN ([A-Z0-9]+ )*PRIVATE KEY( BLOCK)?-{5}", _PRIVATE_KEY),
+            ("Private keys must not be committed.", _KEYS, _PRIVATE_KEY),
             ("Access tokens must not be committed.", _TOKENS, _TOKEN),
             ("Work that is marked as not for merging must not be merged.", r"\bDO NOT (MERGE|SUBMIT)\b", _NOTE_TO_SELF),
         ),

@@ -1,70 +1,184 @@
-"""Sending each rule to its checker."""
+"""Sending each rule to its checker. A checker of files is run on both sides, so that only new findings count."""
 
+import importlib
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any
 
-from flightrules.checkers.require_change import check_required_change
-from flightrules.checkers.subject import Checker, Subject
-from flightrules.model.findings import Outcome
+from flightrules.checkers.side import Found, Side
+from flightrules.checkers.subject import Subject
+from flightrules.model.findings import (
+    MAX_FINDINGS,
+    TOO_MANY,
+    ByFile,
+    Finding,
+    Findings,
+    Outcome,
+    PackedFindings,
+    by_place,
+    described,
+)
+from flightrules.model.reach import Paths
 from flightrules.model.records import Rule
+from flightrules.model.scope import Scope
+from flightrules.model.text import some
+from flightrules.model.tree import SUBMODULE
 
-ABOUT_A_CHANGE = ("require-change", "agent-judgement", "manual-attestation")
-"""Checkers that have nothing to say about a file as it stands."""
-
-
-def _patterns(rules: Sequence[Rule], subject: Subject) -> Mapping[str, Outcome]:
-    from flightrules.checkers.patterns import check_patterns
-
-    return check_patterns(rules, subject)
+# Built-in checkers read the change before any of its code has had a chance to run.
+_ORDER = ("built-in", "gate", "model", "person", "nobody")
+_NOTHING = Outcome()
 
 
-def _gates(rules: Sequence[Rule], subject: Subject) -> Mapping[str, Outcome]:
-    from flightrules.checkers.gate import check_gates
-
-    return check_gates(rules, subject)
-
-
-def _judge(rules: Sequence[Rule], subject: Subject) -> Mapping[str, Outcome]:
-    from flightrules.checkers.judge import check_by_judge
-
-    return check_by_judge(rules, subject)
-
-
-def _unchecked(rules: Sequence[Rule], subject: Subject) -> Mapping[str, Outcome]:
-    needs_a_person = Outcome(error="it needs a person's attestation")
-    guidance = Outcome(error="it is guidance, with no checker")
-    return {rule.id: needs_a_person if rule.checker == "manual-attestation" else guidance for rule in rules}
-
-
-# In the order that they run. Built-in checkers read the change before any of its code has had a chance to run.
-_CHECKERS: dict[str, Checker] = {
-    "forbid-pattern": _patterns,
-    "require-pattern": _patterns,
-    "require-change": check_required_change,
-    "gate": _gates,
-    "agent-judgement": _judge,
-    "none": _unchecked,
-}
-
-
-def evaluate(rules: Iterable[Rule], subject: Subject) -> dict[str, Outcome]:
-    """An outcome for every rule."""
-    groups = defaultdict(list)
+def evaluate(rules: Iterable[Rule], subject: Subject, *, probe_base: bool = False) -> dict[str, Outcome]:
+    """An outcome for every rule. With `probe_base`, a command that fails is also tried without the change."""
+    by_checker = defaultdict(list)
     for rule in rules:
-        groups[_CHECKERS.get((rule.checker or "").partition(":")[0], _unchecked)].append(rule)
+        by_checker[rule.checker].append(rule)
+    groups: dict[str, dict[str, list[Rule]]] = {by: defaultdict(list) for by in _ORDER}
+    for first, *others in by_checker.values():
+        groups[first.kind.by][first.gate or first.kind.module] += [first, *others]
+    run = partial(_run_group, subject=subject, probe_base=probe_base)
     outcomes: dict[str, Outcome] = {}
-    for checker in dict.fromkeys(_CHECKERS.values()):
-        if group := groups.get(checker):
-            started = time.monotonic()
-            answers = checker(group, subject)
-            share = (time.monotonic() - started) / len(group)
-            outcomes |= {
-                name: found if found.seconds else found._replace(seconds=share) for name, found in answers.items()
-            }
-    # A scenario's `expect` may quote its made-up token.
-    return (
-        outcomes
-        if subject.head_commit is None and subject.audited is None
-        else {n: o.without_secrets() for n, o in outcomes.items()}
-    )
+    for by, named in groups.items():
+        for answers in subject.runner.each("gate", run, named).values() if by == "gate" else map(run, named.values()):
+            outcomes |= answers
+    return outcomes
+
+
+def _run_group(rules: Sequence[Rule], subject: Subject, probe_base: bool) -> dict[str, Outcome]:
+    started, kind = time.monotonic(), rules[0].kind
+    module: Any = importlib.import_module(f"flightrules.checkers.{kind.module}")
+    probe_base = probe_base and kind.by in ("gate", "model")
+    if kind.reads == "files":
+        outcomes = _check_files(module, rules, subject, probe_base)
+    else:
+        outcomes = module.check(rules, subject)
+        failing = [name for name, outcome in outcomes.items() if outcome.error]
+        if probe_base and failing and module.fails_without_a_change(rules, subject):
+            outcomes |= {name: outcomes[name]._replace(broken_at_base=True) for name in failing}
+    # Rules that share a command each take all of its time.
+    seconds = (time.monotonic() - started) / (len(rules) if kind.by == "built-in" else 1)
+    quiet = Outcome(seconds=seconds)
+    return {
+        name: quiet if outcome is _NOTHING else outcome._replace(seconds=outcome.seconds or seconds)
+        for name, outcome in outcomes.items()
+    }
+
+
+def _check_files(module: Any, rules: Sequence[Rule], subject: Subject, probe_base: bool) -> dict[str, Outcome]:
+    by_id, scopes = {rule.id: rule for rule in rules}, {rule.scope for rule in rules}
+    after = Side(subject, subject.examined(scopes))
+    present = _find(module, by_id, after)
+    is_broken = not present.verdict.held
+    if is_broken and not probe_base:
+        return dict.fromkeys(by_id, present.verdict)
+    before = earlier = None
+    if is_broken or (present.findings and not subject.audit):
+        olds = subject.change.olds(subject.edited.select(scopes))
+        before = Side(subject, olds or (after.entries if is_broken else {}), is_before=True)
+        earlier = _find(module, by_id, before)
+    if earlier and is_broken:
+        verdict, at_base = present.verdict, earlier.verdict
+        also_at_base = bool(at_base.error or (verdict.failure and at_base.failure))
+        return dict.fromkeys(by_id, verdict._replace(broken_at_base=also_at_base, output_at_base=at_base.output))
+    too_many = _drop_too_many(present.findings)
+    new = _new(after, present, before, earlier) if before and earlier and earlier.findings else present.findings
+    outcomes = dict.fromkeys(by_id, _NOTHING) | _outcomes(by_id, after, present, new)
+    outcomes |= dict.fromkeys(too_many & by_id.keys(), Outcome(error=TOO_MANY))
+    if doubt := present.doubt and present.doubt(earlier, new):
+        outcomes = {name: _with(outcome, doubt) for name, outcome in outcomes.items()}
+    if rules[0].kind.by == "built-in":
+        _add_unread(outcomes, rules, after, before)
+    return outcomes
+
+
+def _with(outcome: Outcome, doubt: Outcome) -> Outcome:
+    return outcome._replace(error=doubt.error or outcome.error, output=doubt.output, notes=doubt.notes)
+
+
+def _find(module: Any, rules: Mapping[str, Rule], side: Side) -> Found:
+    """The checker's answer, without the findings that are exempt."""
+    found: Found = module.find(list(rules.values()), side)
+    linked = side.subject.linked
+    aliases = linked.real_before if side.is_before else linked.real_after
+    findings = dict(found.findings)
+    for path in {*side.subject.exemptions.may_spare(findings), *(aliases.keys() & findings.keys())}:
+        findings[path] = {
+            name: listed
+            for name, listed in findings[path].items()
+            if name not in rules or side.judges(rules[name], path)
+        }
+    found.findings = {path: findings[path] for path in sorted(findings) if findings[path]}
+    return found
+
+
+def _drop_too_many(findings: ByFile) -> set[str]:
+    totals: Counter[str] = Counter()
+    for by_rule in findings.values():
+        for name, listed in by_rule.items():
+            totals[name] += len(listed)
+    if too_many := {name for name, total in totals.items() if total > MAX_FINDINGS}:
+        for path, by_rule in findings.items():
+            findings[path] = {name: listed for name, listed in by_rule.items() if name not in too_many}
+    return too_many
+
+
+def _new(after: Side, present: Found, before: Side, earlier: Found) -> ByFile:
+    from flightrules.policy.novelty import Comparing, Version, new_findings
+    from flightrules.policy.novelty.tokens import MARGIN
+
+    now = Version(present.findings, partial(after.lines, margin=MARGIN, tree=present.tree))
+    then = Version(earlier.findings, partial(before.lines, margin=MARGIN, tree=earlier.tree))
+    return new_findings(Comparing(now, then, after.subject.change.edits, after.subject.origin))
+
+
+def _outcomes(rules: Mapping[str, Rule], after: Side, present: Found, new: ByFile) -> dict[str, Outcome]:
+    """Each rule's new findings with their lines of code, and its old ones."""
+    findings: dict[str, PackedFindings] = defaultdict(PackedFindings)
+    old: dict[str, dict[str, Findings]] = defaultdict(dict)
+    for path, by_rule in present.findings.items() if new is not present.findings else ():
+        for name in by_rule.keys() - new.get(path, {}).keys():
+            old[name][path] = by_rule[name]
+    for path, lines in zip(
+        new, after.lines({path: present.findings[path] for path in new}, tree=present.tree), strict=True
+    ):
+        for name in new[path].keys() & rules.keys():
+            fresh, every = new[path][name], present.findings[path][name]
+            describe = partial(described, lines=lines, exact=rules[name].waivable)
+            findings[name].extend(describe(sorted(fresh, key=by_place)))
+            if len(fresh) < len(every):
+                # A waiver counts the old findings that are like its own.
+                old[name][path] = PackedFindings(describe(_without(every, fresh)))
+    names = (findings.keys() | old.keys()) & rules.keys()
+    return {name: Outcome(findings.get(name, ()), old.get(name, {})) for name in names}
+
+
+def _without(findings: Findings, others: Findings) -> Iterable[Finding]:
+    return (Counter(findings) - Counter(others)).elements()
+
+
+def _add_unread(outcomes: dict[str, Outcome], rules: Sequence[Rule], after: Side, before: Side | None) -> None:
+    """Say of each rule which files in its scope were skipped, and which keep it from being evaluated."""
+    submodules = [path for path, entry in after.subject.files.items() if entry.mode == SUBMODULE]
+    unread_before = Paths([*before.skipped, *before.unreadable] if before else ())
+    if not (after.skipped or after.unreadable or submodules or unread_before.witness(Scope())):
+        return
+    skipped, unreadable, by_scope = Paths(after.skipped), Paths(after.unreadable), {}
+    for rule in rules:
+        if (scope := rule.scope) not in by_scope:
+            reached = [path for path in submodules if Paths((), [path]).witness(scope)]
+            by_scope[scope] = (*skipped.select([scope]), *reached), reached, unreadable.select([scope])
+        passed_over, reached, unread = by_scope[scope]
+        causes = [after.unreadable[path] for path in unread if after.judges(rule, path)]
+        causes += [f"{path} is a submodule, whose files are not here" for path in reached if _aims_into(rule, path)]
+        outcome = outcomes[rule.id]
+        blind = sorted({one.path for one in outcome.findings} & set(unread_before.select([scope]))) if before else []
+        notes = tuple(f"the earlier {path} could not be read, so all of its findings count as new" for path in blind)
+        outcomes[rule.id] = outcome._replace(error=some(causes, 3) or outcome.error, skipped=passed_over, notes=notes)
+
+
+def _aims_into(rule: Rule, submodule: str) -> bool:
+    """Whether a rule was written for a submodule's files, and does not merely cover everything around it."""
+    return any((glob.prefix + "/").startswith(submodule + "/") for glob in rule.scope.added)

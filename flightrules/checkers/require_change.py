@@ -1,22 +1,55 @@
 """`require-change`: a change in scope must come with a change to some other path."""
 
-from collections.abc import Mapping, Sequence
+import codecs
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
 
 from flightrules.checkers.subject import Subject
 from flightrules.model.findings import Finding, Outcome
+from flightrules.model.reach import Paths
 from flightrules.model.records import Rule
 from flightrules.model.scope import Scope, normalise_entries
+from flightrules.model.text import some
+from flightrules.model.tree import CHUNK_BYTES, SUBMODULE, Change, Entry, Tree, with_content
+
+_SPACE = b" \t\r\n\f\v"
 
 
-def check_required_change(rules: Sequence[Rule], subject: Subject) -> Mapping[str, Outcome]:
-    outcomes = {}
+def check(rules: Sequence[Rule], subject: Subject) -> dict[str, Outcome]:
+    # The other path may be one that no rule judges, such as a generated file.
+    change = subject.linked.change
+    edited, outcomes = Paths(change.edits), {}
     for rule in rules:
-        companions = subject.changed(Scope(tuple(normalise_entries([rule.pattern or ""]))))
+        required = edited.select([Scope(tuple(normalise_entries([rule.pattern or ""])))])
+        triggers = [] if _says_something_new(change, required) else subject.changed(rule)
         # Deleting the changelog is no way to update it, but a test may go with the code that it tested.
-        edits = (subject.change.edits[path] for path in companions)
-        written = any(new and not (old and old.oid == new.oid) for old, new in edits)
-        triggers = subject.without_examples(subject.changed(rule.scope))
-        unmet = [] if written else [path for path in triggers if not companions or subject.change.edits[path].new]
+        is_deleted = any(change.edits[path].new is None for path in required)
+        unmet = [path for path in triggers if change.edits[path].new or not is_deleted]
         message = f"changed, but nothing that matches {rule.pattern} did"
-        outcomes[rule.id] = Outcome(tuple(Finding(path, None, message) for path in unmet))
+        if required:
+            message = f"changed, but nothing new is written in {some(required, 3)}"
+        outcomes[rule.id] = Outcome([Finding(path, None, message) for path in unmet])
     return outcomes
+
+
+def _says_something_new(change: Change, paths: Sequence[str]) -> bool:
+    """Whether one of the files has content that it did not have, and that no deleted file had, blank space aside."""
+    if not (written := change.news(paths)):
+        return False
+    deleted = (
+        [path for path, edit in change.edits.items() if not edit.new] if written.keys() - change.olds(paths) else []
+    )
+    earlier = dict(_contents(change.before, change.olds({*written, *deleted})))
+    known = {hashlib.sha256().digest(), *(earlier[path] for path in deleted)}
+    return any(
+        content not in known and content != earlier.get(path) for path, content in _contents(change.after, written)
+    )
+
+
+def _contents(tree: Tree, entries: Mapping[str, Entry]) -> Iterator[tuple[str, bytes]]:
+    yield from ((path, entry.oid.encode()) for path, entry in entries.items() if entry.mode == SUBMODULE)
+    for blob in tree.read(with_content(entries), CHUNK_BYTES):
+        digest = hashlib.sha256()
+        for chunk in blob.chunks():
+            digest.update(chunk.removeprefix(codecs.BOM_UTF8).translate(None, _SPACE))
+        yield blob.path, digest.digest()

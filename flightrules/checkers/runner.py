@@ -3,13 +3,12 @@
 import os
 import re
 import threading
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
-from typing import IO, TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from flightrules.model.tree import Blob
 from flightrules.repo.git import fields
+from flightrules.repo.lfs import LfsStore
 from flightrules.repo.repository import Repository
 
 if TYPE_CHECKING:
@@ -35,6 +34,8 @@ class Runner:
         """One that `remembers` is for judging many changes by the same rules, and keeps what checkers found lately."""
         self.repository, self.progress, self.remembers = repository, progress, remembers
         self._memory: dict[Hashable, Any] = {}
+        self.lfs = LfsStore(repository)
+        self.link_texts: dict[str, str] = {}
         self.cancelled = threading.Event()
         self._pool: ScratchPool | None = None
         self._lock = threading.Lock()
@@ -103,29 +104,3 @@ class Runner:
     def _report(self, title: str, pending: Mapping[str, None], total: int) -> None:
         if self.progress:
             self.progress(f"{title} {next(iter(pending), '')}", total - len(pending), total)
-
-    @contextmanager
-    def spool(self) -> Iterator["Spool"]:
-        import tempfile
-
-        with tempfile.SpooledTemporaryFile(2**20) as file:
-            yield Spool(file)
-
-
-class Spool:
-    """Blobs kept on disk until they are asked for."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-        self._places: dict[str | None, tuple[Blob, int, int]] = {}
-
-    def put(self, blob: Blob) -> None:
-        self._places[blob.path] = blob._replace(data=b""), self._file.seek(0, os.SEEK_END), len(blob.data)
-        self._file.write(blob.data)
-
-    def get(self, path: str | None) -> Blob | None:
-        if path not in self._places:
-            return None
-        blob, start, length = self._places[path]
-        self._file.seek(start)
-        return blob._replace(data=self._file.read(length))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -89,7 +90,20 @@ def check(style: str, reports: list[list[str]], record: str | None, **options: A
         if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
             with open(summary, "ab") as step_summary:
                 step_summary.write(_render(result, "markdown").encode())
+    _note_reports(result, [*(file for _, file in reports), *filter(None, [record])], options["repo"])
     return 0 if result.ok else 1
+
+
+def _note_reports(result: "CheckResult", files: list[str], repo: str | None) -> None:
+    """So that later commands do not take what this one wrote in the checkout for part of the change."""
+    if files or result.reports:
+        from flightrules.repo.reports import note_reports
+        from flightrules.repo.workspace import Workspace
+
+        sys.stdout.flush()
+        workspace = Workspace(repo)
+        if inside := {*result.reports, *filter(None, map(workspace.name_of, files))}:
+            note_reports(workspace.root, inside)
 
 
 def _render(result: "CheckResult", style: str) -> str:

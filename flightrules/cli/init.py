@@ -35,7 +35,7 @@ def init(repo: str | None, as_json: bool) -> int:
         yield from map(line, result.notes)
         yield from ("", line(("what the rules find here today", "bold"), " (old findings never block a change):"))
         for name, outcome in result.today.items():
-            findings = outcome.distinct
+            findings = outcome.findings
             state = (
                 ("not evaluated", "yellow")
                 if outcome.error

@@ -1,20 +1,24 @@
 """The one stored form of a person's decision: a waiver, an attestation or a plan's approval."""
 
+import hashlib
 import json
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from flightrules.model import clock
-from flightrules.model.findings import Identity, Outcome
+from flightrules.model.findings import Finding, Outcome
+from flightrules.model.hunks import FileChange
 from flightrules.model.json_text import parse_json, require_version
 from flightrules.model.problem import Json
 from flightrules.model.records import Rule
 from flightrules.model.text import canonical_json, content_hash
 from flightrules.pack.fields import RULE_FIELDS
 
-VERSION = 1
+VERSION = 2
+"""Version 1 bound a line whatever its spacing, and all of a file's hunks as one. It is still read."""
 USUAL_WAIVER_DAYS = 30
 MAX_DECISION_BYTES = 8 * 2**20
 
@@ -23,6 +27,25 @@ _ON_A_RULE = _COMMON | {"rule": str, "revision": int, "ruleHash": str, "reason":
 _REQUIRED = {"waiver": _ON_A_RULE | {"expires": str}, "attestation": _ON_A_RULE, "approval": _COMMON | {"plan": str}}
 _OPTIONAL = {"expires": str, "authors": list, "findings": list, "hunks": dict, "signature": list}
 _FINDING = {"path": str, "code": str, "text": str, "mark": str, "count": int, "old": int}
+
+
+class Waived(NamedTuple):
+    """Findings that are alike, as a waiver lists them."""
+
+    path: str
+    code: str
+    mark: str
+    exact: str | None
+    """None in version 1."""
+    allowed: int
+    """How many the file may have, so that one more copy is never covered."""
+    old: int
+    """How many of those were there before the change, and so were never the waiver's."""
+
+    def binds(self, finding: Finding) -> bool:
+        if (self.path, self.code) != (finding.path, finding.code):
+            return False
+        return not finding.lines or (self.mark == finding.mark and self.exact in (None, finding.exact))
 
 
 @dataclass(frozen=True)
@@ -37,12 +60,16 @@ class Decision:
         document = parse_json(data)
         if not isinstance(document, dict):
             raise ValueError("it is not a JSON object")
-        require_version(document.get("version"), VERSION)
+        if document.get("version") != 1:
+            require_version(document.get("version"), VERSION)
         if str(document.get("kind")) not in _REQUIRED:
             raise ValueError(f"its `kind` is not one of {', '.join(_REQUIRED)}")
         _check_types(document, _REQUIRED[document["kind"]], _OPTIONAL)
         for finding in document.get("findings", []):
-            _check_types(finding, _FINDING, {})
+            _check_types(finding, _FINDING if document["version"] == 1 else _FINDING | {"exact": str}, {})
+        for hashes in document.get("hunks", {}).values() if document["version"] > 1 else ():
+            if not isinstance(hashes, list) or not all(isinstance(one, str) for one in hashes):
+                raise ValueError("its `hunks` are not lists of hashes")
         for key in document.keys() & {"created", "expires"}:
             if clock.parse_instant(document[key]) != document[key]:
                 raise ValueError(f"its `{key}` is not an instant in UTC")
@@ -73,18 +100,18 @@ class Decision:
         return self.content.get("expires")
 
     @property
-    def hunks(self) -> Mapping[str, str] | None:
-        return self.content.get("hunks")
+    def version(self) -> int:
+        return int(self.content["version"])
 
     @property
-    def allowance(self) -> Counter[Identity]:
-        """How many findings of each identity the signer accepted."""
-        return Counter({(f["path"], f["code"], f["mark"]): f["count"] for f in self.content.get("findings", [])})
+    def hunks(self) -> Mapping[str, Any]:
+        """By path, what `hunk_hashes` gives or, in version 1, `file_hashes`."""
+        return self.content.get("hunks") or {}
 
-    @property
-    def already_old(self) -> dict[Identity, int]:
-        """How many of those were there before the change, and so were never the waiver's."""
-        return {(f["path"], f["code"], f["mark"]): f["old"] for f in self.content.get("findings", [])}
+    @cached_property
+    def findings(self) -> list[Waived]:
+        listed = self.content.get("findings", [])
+        return [Waived(f["path"], f["code"], f["mark"], f.get("exact"), f["count"], f["old"]) for f in listed]
 
     def expired(self, at: str) -> bool:
         return self.expires is not None and self.expires <= at
@@ -111,14 +138,45 @@ def rule_hash(rule: Rule) -> str:
 
 def binds_findings(rule: Rule, outcome: Outcome) -> bool:
     """Whether findings identify what is waived. A model's vary between runs, and require-change's name only a file."""
-    return bool(outcome.findings) and not outcome.error and rule.mechanical and rule.checker != "require-change"
+    return bool(outcome.findings) and not outcome.error and rule.kind.reads == "files"
 
 
 def bound_findings(outcome: Outcome) -> list[Json]:
-    """Each count includes the file's old findings, so that one more copy of a waived line is never covered."""
-    new, old = (Counter(finding.identity for finding in side) for side in (outcome.findings, outcome.old))
+    def identity(finding: Finding) -> tuple[str, str, str]:
+        return finding.path, finding.code, finding.exact
+
+    examples = {identity(finding): finding for finding in outcome.findings}
+    new, old = Counter(map(identity, outcome.findings)), Counter(map(identity, outcome.old_beside_new()))
     return [
-        {"path": found.path, "code": found.code, "text": found.text, "mark": found.mark}
-        | {"count": new[identity] + old[identity], "old": old[identity]}
-        for identity, found in {finding.identity: finding for finding in outcome.findings}.items()
+        {
+            "path": one.path,
+            "code": one.code,
+            "text": one.text,
+            "mark": one.mark if one.lines else "",
+            "exact": one.exact,
+        }
+        | {"count": new[key] + old[key], "old": old[key]}
+        for key, one in examples.items()
     ]
+
+
+def hunk_hashes(changes: Iterable[FileChange]) -> dict[str, list[str]]:
+    """For each file, a hash of each fact and each hunk, blind to line numbers."""
+    hashes = {}
+    for change in changes:
+        parts = [
+            *(fact.encode(errors="surrogateescape") for fact in change.facts),
+            *(b"\n".join(hunk.lines) for hunk in change.hunks),
+        ]
+        hashes[change.path] = [hashlib.sha256(part).hexdigest()[:32] for part in parts]
+    return hashes
+
+
+def file_hashes(changes: Iterable[FileChange]) -> dict[str, str]:
+    """Version 1's one hash for each file."""
+    return {
+        change.path: content_hash([change.facts, [[line.decode() for line in hunk.lines] for hunk in change.hunks]])[
+            :32
+        ]
+        for change in changes
+    }

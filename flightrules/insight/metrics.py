@@ -114,6 +114,8 @@ class Metrics:
     runs: int = 0
     repositories: set[str] = field(default_factory=set)
     problems: list[Problem] = field(default_factory=list)
+    guidance: int = 0
+    """How many rules in force have no checker, and so nothing to measure."""
 
     def of(self, name: str, revision: int) -> RuleMetrics:
         if (found := self.rules.get((name, revision))) is None:
@@ -122,7 +124,9 @@ class Metrics:
 
     def to_json(self) -> Json:
         rules = [found.to_json() for found in self.rules.values()]
-        return envelope(self.problems, runs=self.runs, repositories=sorted(self.repositories), rules=rules)
+        return envelope(
+            self.problems, runs=self.runs, repositories=sorted(self.repositories), rules=rules, guidance=self.guidance
+        )
 
 
 class _Story(NamedTuple):
@@ -142,6 +146,10 @@ def metrics(
     at: str | None = None,
 ) -> Metrics:
     """Fold records, in any order and however often each appears, with this repository's decisions if it has a pack."""
+    return metrics_in(Workspace(repo, pack), files, against, at)
+
+
+def metrics_in(workspace: Workspace, files: Sequence[StrPath], against: str | None, at: str | None) -> Metrics:
     result, seen = Metrics(), set()
     stories: dict[tuple[str, str], _Story] = defaultdict(lambda: _Story(("", 0), frozenset(), set()))
     for record in (record for file in files for record in read_records(file, result.problems)):
@@ -152,7 +160,7 @@ def metrics(
         for name, revision in story.caught:
             result.of(name, revision).changes_caught += 1
             result.of(name, revision).changes_fixed += name not in story.open
-    _add_repository(result, Workspace(repo, pack), pack, against, at)
+    _add_repository(result, workspace, against, at)
     result.rules = dict(sorted(result.rules.items()))
     return result
 
@@ -188,22 +196,24 @@ def _count_old(rule: RuleMetrics, record: Record, observed: Observation) -> None
         rule.old[key] = max(latest, rule.old.get(key, latest))
 
 
-def _add_repository(
-    result: Metrics, workspace: Workspace, pack: StrPath | None, against: str | None, at: str | None
-) -> None:
+def _add_repository(result: Metrics, workspace: Workspace, against: str | None, at: str | None) -> None:
     """Rules in force that no record mentions are listed too, as having no data."""
     try:
         if workspace.optional_repository is None or (governing := workspace.governing(against)) is None:
             return
         for rule in governing.pack.rules.values():
-            if governing.pack.status(rule) in IN_FORCE:
+            in_force = governing.pack.status(rule) in IN_FORCE
+            if rule.guidance:
+                result.guidance += in_force
+                result.rules.pop((rule.id, rule.revision), None)  # Records of an earlier release list it.
+            elif in_force:
                 result.of(rule.id, rule.revision)
         for found in standings(workspace, against, moment(at)):
             if found.decision and found.decision.rule:
                 label = f"{found.state} {found.decision.kind}"
                 result.of(found.decision.rule, found.decision.content["revision"]).decisions[label] += 1
     except FlightRulesError as error:
-        if against or pack or at:
+        if against or workspace.pack_argument or at:
             raise
         result.problems += [
             p._replace(message=f"decisions were left out: {p.message}").as_warning() for p in error.problems

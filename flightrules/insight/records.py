@@ -51,7 +51,11 @@ def _record(result: CheckResult, workspace: Workspace) -> Json:
     )
     head = next(iter(repository.heads()), "")
     # A run with nothing to compare says nothing about any rule.
-    rules = [found for found in result.rules if not found.preview] if result.paths or result.audit else []
+    rules = (
+        [found for found in result.rules if not (found.preview or found.rule.guidance)]
+        if result.paths or result.audit
+        else []
+    )
     return {
         "version": VERSION,
         "run": os.urandom(12).hex(),
@@ -73,7 +77,7 @@ def _record(result: CheckResult, workspace: Workspace) -> Json:
                 found.rule.id,
                 found.rule.revision,
                 found.disposition,
-                len(found.findings),
+                len(found.outcome.findings),
                 found.old_findings,
                 round(found.outcome.seconds * 1000),
             )._asdict()

@@ -12,13 +12,12 @@ from flightrules.checkers.runner import Runner
 from flightrules.checkers.subject import Subject
 from flightrules.model.findings import Outcome
 from flightrules.model.pack import Pack
-from flightrules.model.reach import Paths
-from flightrules.model.records import CHECK_STAGES, Rule
 from flightrules.model.tree import Change, MemoryTree, Tree, overlay, read_files
 from flightrules.pack.corpus import MAX_FILE_BYTES
 from flightrules.pack.ownership import policy_files
-from flightrules.policy.resolve import Query, applicable
-from flightrules.repo.history import BlobCache, CachedCommitTree, Commit
+from flightrules.policy.resolve import only_selected
+from flightrules.policy.selection import select
+from flightrules.repo.history import BlobCache, Commit, as_change
 from flightrules.repo.repository import Repository
 from flightrules.repo.workspace import Workspace, moment
 
@@ -51,42 +50,41 @@ class Replay:
     whole_tree_gates: frozenset[str] = frozenset()
 
     def batch(self, commits: Sequence[Commit], runner: Runner) -> Iterator[Replayed]:
-        cache, now = BlobCache(self.repository, commits, _READ_AHEAD_BYTES), moment(None)
-        # Pattern rules all run on every commit, each within its scope, so that their patterns are compiled once.
-        searched = [rule for rule in self.pack.rules.values() if rule.kind.is_quick]
+        edits = (edit for commit in commits for edit in commit.edits.values())
+        cache, now = BlobCache(self.repository, edits, _READ_AHEAD_BYTES), moment(None)
+        # Quick rules all run on every commit, each within its scope, so that their patterns are compiled once.
+        quick = [rule for rule in self.pack.rules.values() if rule.kind.is_quick]
+        links = self.repository.tree(commits[0].parent).links() if commits[0].parent else {}
         for commit in commits:
-            after = CachedCommitTree(self.repository.git, commit.id, cache)
-            before = CachedCommitTree(self.repository.git, commit.parent, cache) if commit.parent else MemoryTree({})
-            edits = {path: edit for path, edit in commit.edits.items() if not self.pack.is_paperwork(path)}
-            change = Change(before, after, edits)
-            query = Query(Paths(edits, change.submodules), now, CHECK_STAGES, self.task_classes)
-            rules = [found.rule for found in applicable(self.pack, query)] if edits else []
+            subject = self._subject(commit, as_change(self.repository, commit, cache, links), runner)
+            links = subject.stored.after.links()
+            rules = [
+                one.rule
+                for one in only_selected(select(self.pack, subject.change, subject.exemptions, now, self.task_classes))
+            ]
             others = [rule for rule in rules if rule.mechanical and not rule.kind.is_quick]
-            outcomes = evaluate([*searched, *others], self._subject(commit, change, others, runner)) if rules else {}
-            failing = {r.id: found for r in rules if (found := outcomes.get(r.id)) and not found.held}
-            blocked = {name: _example(commit, outcome) for name, outcome in failing.items()}
+            outcomes = evaluate([*quick, *others], subject) if rules else {}
+            failing = {r.id: outcome for r in rules if (outcome := outcomes.get(r.id)) and not outcome.held}
+            blocked = {name: _example(commit, outcome.without_secrets()) for name, outcome in failing.items()}
             yield Replayed([rule.id for rule in rules], blocked, [name for name in failing if failing[name].error])
 
-    def _subject(self, commit: Commit, change: Change, rules: Sequence[Rule], runner: Runner) -> Subject:
-        # A gate's own files are the working tree's, wherever that commit's differ.
-        gates = any(rule.gate for rule in rules)
-        differing = {*self.own_files.entries(), *change.after.entries(), *change.edits} if gates else ()
-        return Subject(
-            self.whole_pack,
-            change,
-            runner,
-            self.own_files,
-            upstream=differing,
-            base_commit=commit.parent,
-            head_commit=commit.id,
-            whole_tree_gates=self.whole_tree_gates,
+    def _subject(self, commit: Commit, change: Change, runner: Runner) -> Subject:
+        subject = Subject(
+            self.whole_pack, change, runner, change.before, (), commit.parent, commit.id, proposed=self.whole_pack
         )
+        if not any(rule.gate for rule in self.pack.rules.values()):
+            return subject
+        # A gate's own files are the working tree's, wherever that commit's differ.
+        differing = {*self.own_files.entries(), *change.after.entries(), *change.edits}
+        owned = {path for own in policy_files(self.whole_pack).own.values() for path in own.among(differing)}
+        base = overlay(change.before, self.own_files, owned.union(self.own_files.entries()))
+        return replace(subject, base=base, upstream=differing, whole_tree_gates=self.whole_tree_gates)
 
 
 def _example(commit: Commit, outcome: Outcome) -> Example:
     if outcome.error or not outcome.findings:
         return Example(commit.id, commit.subject, None, None, outcome.error or outcome.failure or "")
-    first = outcome.findings[0]
+    first = next(iter(outcome.findings))
     return Example(commit.id, commit.subject, first.path, first.line, first.text or first.message)
 
 

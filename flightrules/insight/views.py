@@ -22,11 +22,16 @@ def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
     return [line((laid_out(header), "bold")), *(line(laid_out(row)) for row in rows)]
 
 
+def _guidance(rules: int) -> list[str]:
+    return [line(f"guidance, with no checker: {count(rules, 'rule')}")] if rules else []
+
+
 def backtest_lines(result: Backtest) -> Iterator[str]:
     yield line(
         f"replayed {count(len(result.rules), 'rule')} over the last {count(result.changes, 'change')} of {result.base}"
     )
-    ranked = sorted(result.rules, key=lambda found: -(found.blocked or 0))[:_MOST_ROWS]
+    checked = [found for found in result.rules if not found.rule.guidance]
+    ranked = sorted(checked, key=lambda found: -(found.blocked or 0))[:_MOST_ROWS]
     rows = [
         (
             found.rule.id,
@@ -39,7 +44,8 @@ def backtest_lines(result: Backtest) -> Iterator[str]:
     yield from (
         "",
         *_table(("rule", "applied", "would block", ""), rows),
-        *more(len(result.rules) - len(rows), "rules"),
+        *more(len(checked) - len(rows), "rules"),
+        *_guidance(len(result.rules) - len(checked)),
     )
     for found in (found for found in ranked if found.examples):
         unsure = f" ({found.not_evaluated:,} of them because it could not be evaluated)" * bool(found.not_evaluated)
@@ -82,6 +88,7 @@ def metrics_lines(result: Metrics) -> Iterator[str]:
             yield from [line((f"{rule.id} r{rule.revision}", "bold"), f": {', '.join(remarks)}")] * bool(remarks)
         yield line(("`fixed` counts changes, and `old` is from the first audit to the latest.", "dim"))
         yield line((f"The rest count runs. A flag needs {LEAST_SAMPLES} samples.", "dim"))
+    yield from _guidance(result.guidance)
     if not result.runs:
         yield line(
             "There are no records. Collect some with `flightrules check --record FILE`, and name that file here."

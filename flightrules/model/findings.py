@@ -1,29 +1,21 @@
 """What a checker answers."""
 
 import hashlib
-import io
-from collections.abc import Sequence
+import marshal
+import zlib
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
+from flightrules.model.content import END, Lines, valid_utf8
 from flightrules.model.problem import Json
 from flightrules.model.secrets import masked
-from flightrules.model.text import shorten, unix_lines
+from flightrules.model.text import shorten
 
 MAX_FINDINGS = 100_000
 TOO_MANY = f"it has more than {MAX_FINDINGS:,} findings; narrow its pattern or scope"
 _LAYOUT = b" \t\f\v"
 _ONE_QUOTE = bytes.maketrans(b"'", b'"')
-
-Identity = tuple[str, str, str]
-"""A finding's path, code and mark."""
-
-
-@lru_cache(maxsize=4)
-def describe_line(line: bytes) -> tuple[str, str]:
-    """Its `text` and `mark`. The cache keeps a long line with many matches from being hashed for each."""
-    mark = hashlib.sha256(line.translate(_ONE_QUOTE, _LAYOUT)).hexdigest()[:32]
-    return shorten(line.strip()[:800].decode(errors="replace")), mark
 
 
 class Finding(NamedTuple):
@@ -36,11 +28,23 @@ class Finding(NamedTuple):
     text: str = ""
     """The line of code, for showing."""
     mark: str = ""
-    """What identifies the line wherever it moves to: a hash of it, blind to spacing and quote style."""
+    """See `line_mark`."""
+    exact: str = ""
+    """A hash of the very bytes of all its lines. Only a rule that can be waived needs it."""
+    last_line: int = 0
+    """0 if it ends on the line where it starts."""
+    column: int = 0
+    end_column: int = 0
+    """Both count characters from 1, and the end is just past the last. Both are 0 for a finding about whole lines."""
+    whole_file: bool = False
+    """Whether it is about the whole file although its tool printed it at a line."""
 
     @property
-    def identity(self) -> Identity:
-        return self.path, self.code, self.mark
+    def lines(self) -> range:
+        """Empty for a finding about the whole file."""
+        if self.whole_file or not self.line:
+            return range(0)
+        return range(self.line, (self.last_line or self.line) + 1)
 
     @property
     def place(self) -> str:
@@ -51,31 +55,86 @@ class Finding(NamedTuple):
         return {"path": self.path, "line": self.line, "message": self.message} | extras
 
 
-def with_lines(findings: Sequence[Finding], data: bytes) -> list[Finding]:
-    """Findings in one file, each with its line of code."""
-    wanted = {finding.line for finding in findings}
-    numbered = zip(range(1, max(filter(None, wanted), default=0) + 1), io.BytesIO(unix_lines(data)), strict=False)
-    lines = {number: describe_line(line.removesuffix(b"\n")) for number, line in numbered if number in wanted}
-    return [Finding(*found[:4], *lines.get(found.line or 0, ("", ""))) for found in findings]
+class Findings(Protocol):
+    """A list, or a more compact way to hold many findings."""
+
+    def __len__(self) -> int: ...
+    def __iter__(self) -> Iterator[Finding]: ...
 
 
-def by_place(finding: Finding) -> tuple[str, int, str, str]:
-    return finding.path, finding.line or 0, finding.code, finding.message
+ByFile = dict[str, dict[str, Findings]]
+"""Findings by path, and then by the ID of their rule."""
+
+
+def by_place(finding: Finding) -> tuple[str, int, str, str, int]:
+    return finding.path, finding.line or 0, finding.code, finding.message, finding.column
+
+
+@lru_cache(maxsize=4)  # So that a long line with many findings is hashed once.
+def line_mark(line: bytes) -> str:
+    """What names a line in a waiver: a hash of it, blind to spacing and quote style. This is a stored format."""
+    return hashlib.sha256(valid_utf8(line).translate(_ONE_QUOTE, _LAYOUT)).hexdigest()[:32]
+
+
+@lru_cache(maxsize=4)
+def _exact(lines: tuple[bytes, ...]) -> str:
+    return hashlib.sha256(b"\n".join(lines)).hexdigest()[:32]
+
+
+def described(findings: Iterable[Finding], lines: Lines, *, exact: bool) -> Iterator[Finding]:
+    """Findings in one file, each with its line of code and the hashes of it."""
+    for finding in findings:
+        line = lines.get(finding.line or -1, END)
+        if line == END:
+            yield finding
+            continue
+        text = shorten(line[:4000].strip()[:800].decode(errors="replace"))
+        bound = ""
+        if exact and finding.lines:
+            bound = _exact(tuple([lines[number] for number in finding.lines if number in lines]))
+        yield Finding(*finding[:4], text, line_mark(line), bound, *finding[7:])
+
+
+class PackedFindings:
+    """A list that can only grow, and that takes a tenth of the memory: an audit can have a great many findings."""
+
+    _BATCH = 200
+
+    def __init__(self, findings: Iterable[Finding] = ()) -> None:
+        self._packed: list[bytes] = []
+        self._latest: list[Finding] = []
+        self.extend(findings)
+
+    def extend(self, findings: Iterable[Finding]) -> None:
+        for finding in findings:
+            self._latest.append(finding)
+            if len(self._latest) == self._BATCH:
+                self._packed.append(zlib.compress(marshal.dumps(list(map(tuple, self._latest))), 1))
+                self._latest = []
+
+    def __len__(self) -> int:
+        return len(self._packed) * self._BATCH + len(self._latest)
+
+    def __iter__(self) -> Iterator[Finding]:
+        for batch in self._packed:
+            yield from map(Finding._make, marshal.loads(zlib.decompress(batch)))
+        yield from self._latest
 
 
 class Outcome(NamedTuple):
     """What a checker made of one rule."""
 
-    findings: tuple[Finding, ...] = ()
-    """The new ones. A line that breaks the rule twice is here twice."""
-    old: tuple[Finding, ...] = ()
+    findings: Findings = ()
+    """The new ones, in order of place."""
+    old: Mapping[str, Findings] = {}
+    """By path."""
     failure: str | None = None
     """Why it failed as a whole, with no finding to show."""
     error: str | None = None
     """Why it could not be evaluated."""
     output: str = ""
     """The end of what a failing command printed."""
-    skipped: tuple[str, ...] = ()
+    skipped: Collection[str] = ()
     """Files in scope with no text to search."""
     broken_at_base: bool = False
     """Whether the checker fails like this without the change too. Known only for a change to policy alone."""
@@ -92,11 +151,27 @@ class Outcome(NamedTuple):
     def held(self) -> bool:
         return not (self.violated or self.error)
 
-    @property
-    def distinct(self) -> list[Finding]:
-        """The new findings, each once."""
-        return list(dict.fromkeys(self.findings))
+    def old_beside_new(self) -> Iterator[Finding]:
+        """The old findings of the files that also have new ones. Only these come with their lines of code."""
+        paths = {finding.path for finding in self.findings}
+        return (finding for path in paths for finding in self.old.get(path, ()))
 
     def without_secrets(self) -> "Outcome":
-        findings = tuple(f._replace(message=masked(f.message), text=masked(f.text)) for f in self.findings)
-        return self._replace(findings=findings, output=masked(self.output), error=self.error and masked(self.error))
+        """As it may be shown or stored."""
+        if self.held:
+            return self
+        error, notes = self.error and masked(self.error), tuple(map(masked, self.notes))
+        return self._replace(findings=_Masked(self.findings), output=masked(self.output), error=error, notes=notes)
+
+
+class _Masked:
+    """Masks each finding as it is read, since a report may show only a few of them."""
+
+    def __init__(self, findings: Findings) -> None:
+        self._findings = findings
+
+    def __len__(self) -> int:
+        return len(self._findings)
+
+    def __iter__(self) -> Iterator[Finding]:
+        return (one._replace(message=masked(one.message), text=masked(one.text)) for one in self._findings)

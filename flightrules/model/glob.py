@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 MAX_ALTERNATIVES = 256
 MAX_STARS = 8
+MAX_BRACES = 32
 
 _PLAIN = r"(?:\\.|[^*?\[\\])*"
 _HEAD = re.compile(_PLAIN, re.DOTALL)
@@ -24,6 +25,13 @@ class Part(NamedTuple):
     head: str
     tail: str
     literal: bool
+
+    @property
+    def inner(self) -> str:
+        """The longest literal text between its wildcards, as `.test.` is in `*.test.*`."""
+        if "[" in self.text or "\\" in self.text:
+            return ""
+        return max(re.split(r"[*?]", self.text)[1:-1], key=len, default="")
 
     def matches(self, name: str) -> bool:
         if self.literal:
@@ -171,7 +179,7 @@ def expand_braces(entry: str) -> list[str]:
 
     try:
         return bracex.expand(entry, keep_escapes=True, limit=MAX_ALTERNATIVES)
-    except (bracex.ExpansionLimitException, RecursionError):
+    except bracex.ExpansionLimitException:
         raise ValueError(f"`{entry}` has more than {MAX_ALTERNATIVES} alternatives; split it up") from None
 
 
@@ -199,8 +207,10 @@ def check_glob(entry: str) -> None:
         raise ValueError(f"`{entry}` has a backslash; separate folders with /")
     if len(entry) > 1024:
         raise ValueError("a path or glob is longer than 1,024 characters; shorten it")
-    if entry.count("*") + entry.count(",") + entry.count("[") <= 6 and ".." not in entry:
+    if entry.count("*") + entry.count(",") + entry.count("[") + entry.count("{") <= 6 and ".." not in entry:
         return
+    if entry.count("{") > MAX_BRACES:
+        raise ValueError(f"a path or glob has more than {MAX_BRACES} braces; simplify it")
     total = 0
     for pattern in expand_braces(entry):
         total += 2 ** sum("[" in segment for segment in pattern.split("/"))

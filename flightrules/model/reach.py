@@ -1,15 +1,18 @@
 """Which scopes some paths fall in: real paths, or all that a plan's touch set admits."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate, chain
-from typing import NamedTuple, Protocol
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from flightrules.model.glob import Glob, alternatives, plain_path
+from flightrules.model.records import Rule
 from flightrules.model.scope import Scope, holds
 from flightrules.model.tree import ancestors
+
+Name = TypeVar("Name")
 
 _LAST_CHARACTER = chr(0x10FFFF)
 
@@ -25,8 +28,14 @@ def _starting_with(ordered: Sequence[str], start: str) -> range:
     return range(bisect_left(ordered, start), bisect_left(ordered, start + _LAST_CHARACTER))
 
 
+def within(ordered: Sequence[str], folder: str) -> Sequence[str]:
+    """Those of some sorted paths that lie below a folder."""
+    span = _starting_with(ordered, f"{folder}/" if folder else "")
+    return ordered[span.start : span.stop]
+
+
 class _NameIndex:
-    """Paths, looked up by how one of their segments starts."""
+    """Paths, looked up by how one of their segments starts, or by what it holds."""
 
     def __init__(self, paths_by_name: dict[str, list[str]]) -> None:
         self._names = sorted(paths_by_name)
@@ -37,6 +46,18 @@ class _NameIndex:
         span = _starting_with(self._names, start)
         paths = chain.from_iterable(map(self._paths.__getitem__, span))
         return self._totals[span.stop] - self._totals[span.start], paths
+
+    @cached_property
+    def _joined(self) -> tuple[str, list[int]]:
+        return "/".join(self._names), list(accumulate(len(name) + 1 for name in self._names))
+
+    def holding(self, text: str) -> Iterator[str]:
+        joined, ends = self._joined
+        position = 0
+        while (position := joined.find(text, position)) >= 0:
+            index = bisect_right(ends, position)
+            yield from self._paths[index]
+            position = ends[index]
 
 
 class Paths:
@@ -88,6 +109,8 @@ class Paths:
             options = [by_start.lookup(part.head) for part in glob.parts if part.head]
             options += [by_end.lookup(part.tail[::-1]) for part in glob.parts if part.tail and not part.literal]
             best = min([best, *options], key=lambda option: option[0])
+            if best[0] > self._FEW and (inner := max((part.inner for part in glob.parts), key=len)):
+                return by_start.holding(inner)
         return best[1]
 
     @cached_property
@@ -99,30 +122,52 @@ class Paths:
         return _NameIndex(by_name), _NameIndex({name[::-1]: paths for name, paths in by_name.items()})
 
 
-class ScopeIndex:
+class ScopeIndex(Generic[Name]):
     """Many scopes, looked up by path: the reverse of `Paths`, for asking about a few paths again and again."""
 
-    def __init__(self, scopes: Mapping[str, Scope]) -> None:
-        self._by_folder: dict[str, list[str]] = defaultdict(list)
-        self._by_name: dict[str, list[str]] = defaultdict(list)
-        self._by_ending: dict[str, list[str]] = defaultdict(list)
+    def __init__(self, scopes: Mapping[Name, Scope]) -> None:
+        self._by_folder: dict[str, list[Name]] = defaultdict(list)
+        self._by_name: dict[str, list[Name]] = defaultdict(list)
+        self._by_ending: dict[str, list[Name]] = defaultdict(list)
         for name, scope in scopes.items():
             for glob in scope.added:
-                literal = next((part.head for part in glob.parts if part.literal), None)
-                if glob.prefix or not (literal or glob.parts[-1].tail):
+                # The deepest literal name is the likeliest to set it apart, as in `src/**/billing/*.py`.
+                after_prefix = glob.parts[glob.prefix.count("/") :] if glob.rest else ()
+                literals = [part.head for part in after_prefix if part.literal]
+                if literals:
+                    self._by_name[literals[-1]].append(name)
+                elif glob.prefix or not glob.parts[-1].tail:
                     self._by_folder[glob.prefix.rstrip("/")].append(name)
-                elif literal:
-                    self._by_name[literal].append(name)
                 else:
                     self._by_ending[glob.parts[-1].tail].append(name)
 
-    def candidates(self, path: str) -> set[str]:
+    def candidates(self, path: str) -> set[Name]:
         """The names of all the scopes that match the path, and of a few that do not."""
         found = {name for folder in (path, *ancestors(path), "") for name in self._by_folder.get(folder, ())}
         for segment in path.split("/"):
             found.update(self._by_name.get(segment, ()))
             found.update(name for start in range(len(segment)) for name in self._by_ending.get(segment[start:], ()))
         return found
+
+
+class RuleIndex:
+    """Rules, looked up by path."""
+
+    _FEW = 4
+
+    def __init__(self, rules: Iterable[Rule]) -> None:
+        self._by_scope: dict[tuple[str, ...], list[Rule]] = defaultdict(list)
+        for rule in rules:
+            self._by_scope[rule.when_paths].append(rule)
+
+    @cached_property
+    def _index(self) -> "ScopeIndex[tuple[str, ...]]":
+        return ScopeIndex({entries: Scope(entries) for entries in self._by_scope})
+
+    def covering(self, path: str) -> list[Rule]:
+        scopes = self._by_scope if len(self._by_scope) <= self._FEW else sorted(self._index.candidates(path))
+        matching = [entries for entries in scopes if not entries or Scope(entries).matches(path)]
+        return [rule for entries in matching for rule in self._by_scope[entries]]
 
 
 class TouchSet:

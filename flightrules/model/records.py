@@ -99,6 +99,8 @@ class Gate(NamedTuple):
     trusted_paths: tuple[str, ...] = ()
     borrow: tuple[str, ...] = ()
     env: tuple[str, ...] = ()
+    file_codes: tuple[str, ...] = ()
+    function_codes: tuple[str, ...] = ()
 
     @property
     def options(self) -> dict[str, object]:
@@ -157,6 +159,7 @@ class Settings(NamedTuple):
     judge_timeout_secs: int = 300
     judge_batch_bytes: int = 100_000
     agent_exports: tuple[str, ...] = AGENT_TARGETS
+    exclude: tuple[str, ...] = ()
 
     @property
     def options(self) -> dict[str, object]:

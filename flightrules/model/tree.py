@@ -2,7 +2,7 @@
 
 import hashlib
 import posixpath
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping
 from typing import NamedTuple, Protocol
 
 FILE = "100644"
@@ -14,6 +14,7 @@ REGULAR = (FILE, EXECUTABLE)
 KIND_NAMES = {SYMLINK: "a symlink", SUBMODULE: "a submodule", SPECIAL: "a FIFO, socket or device"}
 
 HEAD_BYTES = 8000
+CHUNK_BYTES = 2**20
 
 
 class Entry(NamedTuple):
@@ -30,6 +31,11 @@ class Blob(NamedTuple):
     size: int
     data: bytes
     """All of the content or, for a file over the reader's limit, its first HEAD_BYTES at most."""
+    stream: Callable[[], Iterator[bytes]] | None = None
+    """For a file over the limit: all of its content, CHUNK_BYTES at a time."""
+
+    def chunks(self) -> Iterator[bytes]:
+        return self.stream() if self.stream else iter([self.data])
 
     @property
     def whole(self) -> bool:
@@ -38,7 +44,7 @@ class Blob(NamedTuple):
 
 class Contents(Protocol):
     def read(self, entries: Mapping[str, Entry], limit: int) -> Iterator[Blob]:
-        """The content of these entries, in any order and one at a time. A symlink's is its target."""
+        """The content of these entries, in their order and one at a time. A symlink's is its target."""
 
 
 class Tree(Contents, Protocol):
@@ -49,6 +55,25 @@ class Tree(Contents, Protocol):
 
     def find(self, paths: Collection[str]) -> Mapping[str, Entry]:
         """Those of these exact paths that are files."""
+
+    def links(self) -> Mapping[str, Entry]:
+        """Every symlink."""
+
+
+def only_links(entries: Mapping[str, Entry]) -> dict[str, Entry]:
+    return {path: entry for path, entry in entries.items() if entry.mode == SYMLINK}
+
+
+def read_from_either(
+    entries: Mapping[str, Entry], limit: int, usual: Contents, other: Contents, in_other: Container[str]
+) -> Iterator[Blob]:
+    """Read from two sources, each asked once, keeping the order of `entries`."""
+    theirs = {path: entry for path, entry in entries.items() if path in in_other}
+    if not theirs:
+        return usual.read(entries, limit)
+    ours = {path: entry for path, entry in entries.items() if path not in theirs}
+    usual_blobs, other_blobs = usual.read(ours, limit), other.read(theirs, limit)
+    return (next(other_blobs if path in theirs else usual_blobs) for path in entries)
 
 
 def blob_id(data: bytes, algorithm: str = "sha1") -> str:
@@ -103,7 +128,13 @@ class MemoryTree:
     def read(self, entries: Mapping[str, Entry], limit: int) -> Iterator[Blob]:
         for path, entry in entries.items():
             data = self._files[path]
-            yield Blob(path, entry.oid, len(data), data if len(data) <= limit else data[:HEAD_BYTES])
+            if len(data) <= limit:
+                yield Blob(path, entry.oid, len(data), data)
+            else:
+                yield Blob(path, entry.oid, len(data), data[:HEAD_BYTES], [data].__iter__)
+
+    def links(self) -> Mapping[str, Entry]:
+        return only_links(self._entries)
 
 
 class _Overlay:
@@ -122,8 +153,11 @@ class _Overlay:
         return {**kept, **{path: self._laid[path] for path in paths if path in self._laid}}
 
     def read(self, entries: Mapping[str, Entry], limit: int) -> Iterator[Blob]:
-        yield from self._tree.read({path: entry for path, entry in entries.items() if path not in self._laid}, limit)
-        yield from self._other.read({path: entry for path, entry in entries.items() if path in self._laid}, limit)
+        return read_from_either(entries, limit, self._tree, self._other, self._laid)
+
+    def links(self) -> Mapping[str, Entry]:
+        kept = {path: entry for path, entry in self._tree.links().items() if path not in self._hidden}
+        return kept | only_links(self._laid)
 
 
 def lay(tree: Tree, other: Contents, entries: Mapping[str, Entry | None]) -> Tree:

@@ -5,19 +5,28 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from flightrules.checkers.change_text import FileChange
-from flightrules.checkers.decisions import Decisions, Standing, bound_hunks, read_decisions, scope_changes
+from flightrules.checkers.change_text import changes_in_scope
 from flightrules.checkers.driver import evaluate
 from flightrules.checkers.runner import Progress, Runner
-from flightrules.decisions.format import USUAL_WAIVER_DAYS, Decision, binds_findings, bound_findings, rule_hash
+from flightrules.decisions.format import (
+    USUAL_WAIVER_DAYS,
+    Decision,
+    binds_findings,
+    bound_findings,
+    hunk_hashes,
+    rule_hash,
+)
+from flightrules.decisions.ssh import find_signer
 from flightrules.model import clock
 from flightrules.model.findings import Outcome
+from flightrules.model.hunks import FileChange
 from flightrules.model.pack import Pack
 from flightrules.model.problem import FlightRulesError, Json, Problem, Refused, envelope
 from flightrules.model.records import Rule
 from flightrules.ops.judged_change import JudgedChange
 from flightrules.ops.signing import Signer
 from flightrules.pack.consistency import unknown_id
+from flightrules.policy.decisions import Decisions, Standing, read_decisions
 from flightrules.repo.comparison import Comparison
 from flightrules.repo.workspace import StrPath, Workspace, moment
 
@@ -86,7 +95,7 @@ def _decidable(kind: str, pack: Pack, name: str) -> Rule:
     if kind == "waiver" and not rule.waivable:
         fix = "mend the change, or first land a revision of the rule with `waivable: true`"
         raise Refused(Problem("not-waivable", f"{name} is not waivable", id=name, fix=fix))
-    if kind == "attestation" and rule.checker != "manual-attestation":
+    if kind == "attestation" and rule.kind.by != "person":
         message = f"{name} is checked by {rule.checker}, not by attestation"
         raise Refused(Problem("not-attestable", message, id=name, fix="mend the change, or waive the rule"))
     return rule
@@ -119,14 +128,14 @@ def _bind(judged: JudgedChange, rule: Rule, content: Json) -> Ruling:
     if selection.left_out_by:
         raise nothing(selection.reason)
     subject = judged.subject
-    outcome = evaluate([rule], subject)[rule.id]
+    outcome = judged.with_lapsed(rule, evaluate([rule], subject)[rule.id]).without_secrets()
     if outcome.held:
         raise nothing("the change does not break it")
     if binds_findings(rule, outcome):
         return Ruling(Decision(content | {"findings": bound_findings(outcome)}), rule, outcome, ())
-    if not (changes := sorted(scope_changes(rule, subject), key=lambda change: change.path)):
+    if not (changes := changes_in_scope(rule, subject)):
         raise nothing("the change edits nothing in its scope")
-    return Ruling(Decision(content | {"hunks": bound_hunks(changes)}), rule, outcome, changes)
+    return Ruling(Decision(content | {"hunks": hunk_hashes(changes)}), rule, outcome, changes)
 
 
 def list_decisions(
@@ -139,6 +148,6 @@ def list_decisions(
 def standings(workspace: Workspace, against: str | None, now: str) -> list[Standing]:
     governing = workspace.require_governing(against)
     files = read_decisions(workspace.disk, governing.pack) if governing.tree else {}
-    decisions = Decisions(governing.pack, governing.tree or workspace.disk, files, now)
+    decisions = Decisions(governing.pack, governing.tree or workspace.disk, files, now, find_signer)
     with Runner(workspace.repository) as runner:
         return list(runner.each("decision", decisions.standing, {path: path for path in files}).values())

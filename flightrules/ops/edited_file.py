@@ -22,13 +22,26 @@ class EditedFile(NamedTuple):
 def look_at(comparison: Comparison, pack: Pack, path: str, at: str) -> EditedFile:
     """No gate runs and no judge is asked, so this is fast and runs none of the change's code."""
     rules = applicable(pack, Query(Paths([path]), at, CHECK_STAGES))
-    searched = [found.rule for found in rules if found.rule.kind.is_quick]
-    if not searched or not comparison.has_merge_base:
+    if not comparison.has_merge_base or not any(rule.kind.is_quick for rule in pack.rules.values()):
         return EditedFile(rules, [])
     with Runner(comparison.workspace.repository) as runner:
         judged = JudgedChange(comparison, pack, runner, at)
-        subject = replace(judged.subject, focus=path)
-        outcomes = evaluate(searched, subject)
-        broken = [rule for rule in searched if outcomes[rule.id].findings]
-        standing = [rule for rule in broken if not judged.decisions.cover(rule, outcomes[rule.id], subject)[0]]
-    return EditedFile(rules, [(rule, found) for rule in standing for found in outcomes[rule.id].distinct])
+        subject = judged.subject
+        # An edit to a file is also one to each link that leads to it, and an edit through a link is one to the file.
+        real = subject.linked.real_after
+        target = real.get(path, path)
+        paths = {target, *(alias for alias, file in real.items() if file == target)}
+        selected = rules if paths == {path} else applicable(pack, Query(Paths(paths), at, CHECK_STAGES))
+        quick = {one.rule.id: one for one in selected if one.rule.kind.is_quick}
+        # Most edits break nothing, and the file alone shows that. Otherwise its code may have come from another.
+        edits = {file: edit for file, edit in judged.stored.edits.items() if file in paths}
+        outcomes = evaluate(
+            [one.rule for one in quick.values()], replace(subject, stored=judged.stored._replace(edits=edits))
+        )
+        if len(edits) < len(judged.stored.edits):
+            outcomes |= evaluate([quick[name].rule for name, outcome in outcomes.items() if outcome.findings], subject)
+        results = [judged.result(one, outcomes[name]) for name, one in quick.items()]
+    standing = [result for result in results if not result.decisions]
+    return EditedFile(
+        rules, [(one.rule, finding) for one in standing for finding in one.findings if finding.path in paths]
+    )

@@ -1,24 +1,27 @@
-"""One change, set up to be judged: what `check` and the decision commands share."""
+"""One change, with the facts gathered for judging it: what `check`, the hook and the decision commands share."""
 
 import shlex
-from collections.abc import Collection, Iterable
-from contextlib import suppress
+from collections.abc import Collection
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-from flightrules.checkers.decisions import Decisions, read_decisions, waived_findings
-from flightrules.checkers.driver import ABOUT_A_CHANGE
 from flightrules.checkers.runner import Runner
 from flightrules.checkers.subject import Subject
-from flightrules.decisions.format import MAX_DECISION_BYTES, Decision
+from flightrules.model.findings import Outcome
 from flightrules.model.pack import Pack
 from flightrules.model.problem import Problem, Refused
-from flightrules.model.reach import Paths
-from flightrules.model.records import CHECK_STAGES
-from flightrules.model.tree import REGULAR, SUBMODULE, Change, Entry
-from flightrules.policy.resolve import Query, Selection, selections
+from flightrules.model.records import Rule
+from flightrules.model.tree import Change
+from flightrules.policy.resolve import Selection
+from flightrules.policy.selection import select
+from flightrules.policy.verdict import RuleResult, settle
 from flightrules.repo.comparison import Comparison
 from flightrules.repo.merge import land
+from flightrules.repo.reports import is_our_output, left_reports
+
+if TYPE_CHECKING:
+    from flightrules.ops.excuses import Excuses
 
 
 @dataclass(frozen=True)
@@ -32,14 +35,14 @@ class JudgedChange:
     """The repository's name for a plan that the user named."""
     merge: bool = False
     audit: bool = False
-    landed: Pack | None = None
+    proposed: Pack | None = None
     """The change's own pack."""
     outputs: Collection[str] = ()
-    """Files that this run writes. A copy that an earlier run left, and git does not track, is no part of the change."""
+    """Files that this run writes."""
 
     @cached_property
-    def whole_change(self) -> Change:
-        """With its plans and decisions."""
+    def stored(self) -> Change:
+        """All of the change, as git would store it."""
         comparison = self.comparison
         if not (self.merge and comparison.fork.upstream):
             return comparison.change
@@ -49,57 +52,31 @@ class JudgedChange:
             raise Refused(*(Problem("merge-conflict", message, path, fix=fix) for path in conflicts))
         return change
 
-    def is_judged(self, path: str) -> bool:
-        if path in self.outputs and (left := self.comparison.local.unstaged.get(path)) and not left.old:
-            return False
-        return path != self.plan and not self.pack.is_paperwork(path)
+    @cached_property
+    def reports(self) -> set[str]:
+        """The untracked files that this run writes, or that an earlier one left."""
+        root = self.comparison.workspace.root
+        if not (untracked := [path for path, edit in self.comparison.local.unstaged.items() if not edit.old]):
+            return set()
+        ours = left_reports(root).union(self.outputs)
+        return {path for path in untracked if path in ours or is_our_output(root, path)}
 
     @cached_property
-    def change(self) -> Change:
-        whole = self.whole_change
-        return whole._replace(edits={path: edit for path, edit in whole.edits.items() if self.is_judged(path)})
-
-    @cached_property
-    def decisions(self) -> Decisions:
-        comparison, edits = self.comparison, self.whole_change.edits
-        files = read_decisions(self.whole_change.after, self.pack)
-        if any(self.pack.keeps("decisions", path) for path in comparison.fork.upstream):
-            landed = read_decisions(comparison.fork.base, self.pack)
-            files = {path: decision for path, decision in landed.items() if path not in edits} | files
-        return Decisions(self.pack, comparison.fork.base, files, self.at, cache(self.authors), self._has_landed)
-
-    def _has_landed(self, decision: Decision) -> bool:
-        return decision.signed_bytes in self._ever_landed
-
-    @cached_property
-    def _ever_landed(self) -> set[bytes]:
-        """Every decision in the base's history, so that deleting one does not make it new again."""
-        from flightrules.repo.history import history
-
-        repository, landed = self.comparison.workspace.repository, set()
-        commits = history(repository, self.comparison.base.commit, folders=[self.pack.path("decisions")])
-        versions = {
-            e.new.oid: e.new for commit in commits for e in commit.edits.values() if e.new and e.new.mode in REGULAR
-        }
-        for blob in repository.objects.read(versions, MAX_DECISION_BYTES):
-            with suppress(ValueError):
-                landed.add(Decision.parse(blob.data).signed_bytes)
-        return landed
-
-    def authors(self) -> set[str]:
-        return self.comparison.workspace.repository.authors(self.comparison.heads, self.comparison.base.commit)
+    def work(self) -> Change:
+        """The change without its plans, decisions and reports."""
+        is_paperwork, edits = self.subject.exemptions.is_paperwork, self.stored.edits
+        return self.stored._replace(
+            edits={p: e for p, e in edits.items() if not is_paperwork(p) and p not in self.reports}
+        )
 
     @cached_property
     def subject(self) -> Subject:
-        comparison, change = self.comparison, self.change
-        merged = self.whole_change is not comparison.change
+        comparison = self.comparison
+        merged = self.stored is not comparison.change
         unstaged = comparison.local.unstaged.values()
-        decisions = list(self.decisions.files.values())
-        if any(self.pack.keeps("decisions", path) for path in self.whole_change.edits):
-            decisions += read_decisions(change.before, self.pack).values()
         subject = Subject(
             self.pack,
-            change,
+            self.stored,
             self.runner,
             comparison.fork.base,
             upstream=() if merged else comparison.fork.upstream,
@@ -107,35 +84,37 @@ class JudgedChange:
             head_commit=next(iter(comparison.heads), None),
             on_disk=not merged and not (comparison.staged and unstaged),
             in_index=all(edit.old for edit in unstaged),
-            audited=self._everything() if self.audit else None,
-            landed=self.landed,
-            lapsed=waived_findings(decisions, self.at),
-            waived=waived_findings(decisions),
+            audit=self.audit,
+            proposed=self.proposed,
+            plan=self.plan,
+            reports=self.reports,
         )
         return as_its_own_base(subject, self.pack) if self.pack.external else subject
 
-    def _everything(self) -> dict[str, Entry]:
-        return {path: entry for path, entry in self.change.after.entries().items() if self.is_judged(path)}
-
-    def select(self, pack: Pack, task_classes: Collection[str]) -> Iterable[Selection]:
+    def select(self, pack: Pack, task_classes: Collection[str]) -> list[Selection]:
         """Every rule of a pack, and whether it is to be evaluated."""
-        query = Query(Paths(self.change.edits, self.change.submodules), self.at, CHECK_STAGES, task_classes)
-        of_change = selections(pack, query)
-        if not self.change.edits:
-            of_change = (found._replace(left_out_by=found.left_out_by or "no-change") for found in of_change)
-        if self.subject.audited is None:
-            return of_change
-        submodules = [path for path, entry in self.subject.audited.items() if entry.mode == SUBMODULE]
-        of_tree = selections(pack, query._replace(reach=Paths(self.subject.audited, submodules)))
-        return (
-            changed if changed.rule.checker in ABOUT_A_CHANGE or not changed.left_out_by else standing
-            for changed, standing in zip(of_change, of_tree, strict=True)
-        )
+        subject = self.subject
+        audited = subject.files if self.audit else None
+        return select(pack, subject.change, subject.exemptions, self.at, task_classes, audited)
+
+    @cached_property
+    def excuses(self) -> "Excuses":
+        from flightrules.ops.excuses import Excuses  # A change that breaks no rule needs none of it.
+
+        return Excuses(self.comparison, self.subject, self.at, merged=self.stored is not self.comparison.change)
+
+    def with_lapsed(self, rule: Rule, outcome: Outcome) -> Outcome:
+        """The outcome, in which each finding whose waiver no longer counts is new."""
+        return self.excuses.with_lapsed(rule, outcome) if outcome.old else outcome
+
+    def result(self, selection: Selection, outcome: Outcome | None) -> RuleResult:
+        outcome = outcome and self.with_lapsed(selection.rule, outcome)
+        return settle(selection, outcome, lambda rule, broken: self.excuses.cover(rule, broken))
 
 
 def as_its_own_base(subject: Subject, pack: Pack) -> Subject:
     """For advice from a pack that no base vouches for: its gates' own files are the change's."""
-    return replace(subject, pack=pack, base=subject.change.after, upstream=subject.change.edits)
+    return replace(subject, pack=pack, base=subject.stored.after, upstream=subject.stored.edits)
 
 
 def options_text(options: dict[str, object]) -> str:

@@ -51,7 +51,11 @@ class LintResult:
 
 def lint(repo: StrPath | None = None, *, pack: StrPath | None = None, against: str | None = None) -> LintResult:
     """Validate the working tree's pack and, given a base, check its transitions from there."""
-    workspace = Workspace(repo, pack)
+    return lint_in(Workspace(repo, pack), against)
+
+
+def lint_in(workspace: Workspace, against: str | None) -> LintResult:
+    """As `lint`, for a caller that may have loaded the packs already."""
     if against is None:
         return _validate(workspace)
     base = workspace.base(against)
@@ -95,7 +99,7 @@ class Linted:
     result: LintResult
     landing: Change
     """From the base to what would land, for policy files only."""
-    landed: Loaded | None
+    proposed: Loaded | None
     policy: PolicyFiles
     """The base's."""
 
@@ -121,36 +125,41 @@ def lint_change(comparison: Comparison, head: Loaded | None, head_tree: Tree) ->
     landing, conflicts = land(workspace.repository, change, comparison.fork, lambda path: any(path in s for s in sides))
     fix = f"merge or rebase onto {base.name}, and resolve it"
     problems += [Problem("policy-conflict", f"git cannot merge this with {base}", path, fix=fix) for path in conflicts]
-    landed = head
+    proposed = head
     if landing.after is not head_tree and not (head and is_outside(head.pack.dir)):
-        landed = workspace.load_moved(landing.after, head.pack.dir if head else old.dir)
-        problems += [*_only_once_merged(head, landed, conflicts, base), *_stranded(comparison, head, landed)]
+        proposed = workspace.load_moved(landing.after, head.pack.dir if head else old.dir)
+        problems += [*_only_once_merged(head, proposed, conflicts, base), *_stranded(comparison, head, proposed)]
     changes: list[Difference] = []
-    if landed is None or landed.complete:
-        new = landed.pack if landed else Pack()
-        unread = {problem.file or "" for problem in errors(landed.problems if landed else ())}
+    if proposed is None or proposed.complete:
+        new = proposed.pack if proposed else Pack()
+        unread = {problem.file or "" for problem in errors(proposed.problems if proposed else ())}
         changes = diff(old, new)
         problems += [*lifecycle.refusals(old, new, changes, unread), *lifecycle.warnings(new)]
         problems += _newly_empty_scopes(comparison, new, changes)
         changes = [*_explained(changes, old, new, unread), *_file_differences(landing, *sides)]
     pack = head.pack if head and head.valid else None
-    return Linted(LintResult(in_order(problems), pack, base, tuple(changes)), landing, landed, sides[0])
+    return Linted(LintResult(in_order(problems), pack, base, tuple(changes)), landing, proposed, sides[0])
 
 
 def _only_once_merged(
-    head: Loaded | None, landed: Loaded | None, conflicts: list[str], base: Base
+    head: Loaded | None, proposed: Loaded | None, conflicts: list[str], base: Base
 ) -> Iterator[Problem]:
     known = set(head.problems if head else ())
-    for problem in landed.problems if landed else ():
+    for problem in proposed.problems if proposed else ():
         if problem not in known and problem.file not in conflicts:
             yield problem._replace(message=f"once merged with {base.name}: {problem.message}")
 
 
-def _stranded(comparison: Comparison, head: Loaded | None, landed: Loaded | None) -> Iterator[Problem]:
+def _stranded(comparison: Comparison, head: Loaded | None, proposed: Loaded | None) -> Iterator[Problem]:
     """New files that would merge cleanly, into a folder that the base has since moved the pack out of."""
-    if head and landed and landed.valid and (head.pack.dir, head.pack.root) != (landed.pack.dir, landed.pack.root):
+    if (
+        head
+        and proposed
+        and proposed.valid
+        and (head.pack.dir, head.pack.root) != (proposed.pack.dir, proposed.pack.root)
+    ):
         for name, source in head.pack.sources.items():
-            if name not in landed.pack.sources and source.path in comparison.change.edits:
+            if name not in proposed.pack.sources and source.path in comparison.change.edits:
                 message = f"{comparison.base.name} has moved the pack, so {name} would land outside it"
                 yield Problem(
                     "policy-conflict", message, source.path, id=name, fix="rebase, and move the file into the pack"

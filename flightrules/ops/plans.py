@@ -10,12 +10,20 @@ from flightrules.ops.packs import left_out_by_class
 from flightrules.ops.pinning import Pinned, authenticate, governing_for, make_pin, unpinned
 from flightrules.ops.plan_file import Plan, overrides
 from flightrules.policy.drift import REAPPROVE
-from flightrules.policy.pin import PIN_KEY, Inputs, is_from_kranz, pin_differences, require_budget, rule_json, substance
+from flightrules.policy.pin import (
+    PIN_KEY,
+    SEED_KEY,
+    Inputs,
+    is_from_kranz,
+    pin_differences,
+    require_budget,
+    rule_json,
+    substance,
+)
 from flightrules.policy.projection import ROLE_STAGES, project, role_prompt
 from flightrules.repo.base import Base
 from flightrules.repo.workspace import Governing, StrPath, Workspace, moment
 
-SEED_KEY = "standardsSeed"
 MAX_REVISION_ROUNDS = 3
 
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 from flightrules.checkers.runner import Progress, Runner
 from flightrules.model.pack import Pack
 from flightrules.model.problem import Problem, Refused, in_order
 from flightrules.model.tree import Tree
+from flightrules.policy.governing import with_base_secrets
 from flightrules.repo.comparison import Comparison
 from flightrules.repo.files import write_atomically
 from flightrules.repo.workspace import StrPath, Workspace, moment, require_inside
@@ -60,15 +60,6 @@ def _exploits(played: Sequence[Played]) -> Iterator[Problem]:
         scenario, output = result.scenario, tuple(result.output.splitlines())
         message = f"EXPLOITED: the {scenario.kind} case of {scenario.rule}: {result.why}"
         yield Problem("scenario-exploited", message, scenario.file, scenario.line, id=scenario.rule, details=output)
-
-
-def with_base_secrets(pack: Pack, base: Pack) -> Pack:
-    """A change's own pack, unable to read any variable, or ask any judge, that the base did not give it."""
-    gates = {
-        name: gate._replace(env=tuple(v for v in gate.env if name in base.gates and v in base.gates[name].env))
-        for name, gate in pack.gates.items()
-    }
-    return replace(pack, gates=gates, settings=base.settings)
 
 
 def floor_problems(

@@ -2,11 +2,11 @@
 
 import os
 
-from flightrules.checkers.decisions import Decisions, Standing
 from flightrules.decisions.format import VERSION, Decision
-from flightrules.decisions.ssh import sign
+from flightrules.decisions.ssh import find_signer, sign
 from flightrules.model.problem import FlightRulesError, Json, Problem, Refused
 from flightrules.model.text import content_hash
+from flightrules.policy.decisions import Decisions, Standing
 from flightrules.repo.files import write_atomically
 from flightrules.repo.workspace import Governing, StrPath, Workspace
 
@@ -36,7 +36,7 @@ class Signer:
         if self._key:
             decision = Decision(decision.content, sign(decision.signed_bytes, self._key))
         path = self._pack.path("decisions", decision.file_name)
-        standing = Decisions(self._pack, self._base_tree, {}, at).weigh(path, decision)
+        standing = Decisions(self._pack, self._base_tree, {}, at, find_signer).weigh(path, decision)
         if standing.state != "valid":
             fix = f"ask someone in {self._pack.path('approvers')}, or land your key there first" if self._key else None
             raise Refused(Problem("decision-invalid", f"the decision would not count: {standing.why}", fix=fix))

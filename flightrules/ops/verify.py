@@ -11,6 +11,7 @@ from flightrules.ops.pinning import authenticate, governing_for, make_pin, plan_
 from flightrules.ops.plan_file import Plan
 from flightrules.ops.plans import ungoverned
 from flightrules.policy.drift import drift, drifted
+from flightrules.policy.exemptions import Exemptions
 from flightrules.policy.pin import Inputs, pin_differences
 from flightrules.repo.base import Base
 from flightrules.repo.comparison import Comparison
@@ -94,7 +95,8 @@ def plan_problems(comparison: Comparison, plan: Plan, paths: Collection[str], at
     pack, inputs, tree = live.pack, Inputs.of(pin), workspace.tree(base.commit)
     query = plan_query(inputs, tree, at)
     if paths:
-        reach = Either(Paths(paths, comparison.change.submodules), touch_set(inputs.context_paths, tree))
+        judged = set(paths) - Exemptions(pack, comparison.change).from_every_rule(paths)
+        reach = Either(Paths(judged, comparison.change.submodules), touch_set(inputs.context_paths, tree))
         query = query._replace(reach=reach)
     if approved is None and pack.digest == pin["digest"]:
         approved = pack

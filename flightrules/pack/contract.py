@@ -127,9 +127,9 @@ def _line_numbers(text: str) -> dict[tuple[str, int, str], int]:
 
 def _gate(kind: str = "deterministic", **values: Any) -> Gate:
     gate = Gate(**values)
-    if gate.ignore_codes and gate.output == "exit":
-        message, fix = "`ignoreCodes` does nothing for a gate with only an exit code", "set `output`, or remove it"
-        raise Refused(Problem("invalid-value", message, field="ignoreCodes", fix=fix))
+    for key in (key for key in gate.options if key.endswith("Codes") and gate.output == "exit"):
+        message, fix = f"`{key}` does nothing for a gate with only an exit code", "set `output`, or remove it"
+        raise Refused(Problem("invalid-value", message, field=key, fix=fix))
     return gate
 
 

@@ -33,6 +33,14 @@ def _grew(old: tuple[str, ...], new: tuple[str, ...]) -> bool:
     return set(new) >= set(old)
 
 
+def _shrank(old: tuple[str, ...], new: tuple[str, ...]) -> bool:
+    return _grew(new, old)
+
+
+def _excludes_no_more(old: tuple[str, ...], new: tuple[str, ...]) -> bool:
+    return not new or (bool(old) and _widened(new, old))
+
+
 def _grew_or_lifted(old: tuple[str, ...], new: tuple[str, ...]) -> bool:
     """For a filter, where an empty list lets everything through."""
     return not new or (bool(old) and _grew(old, new))
@@ -146,11 +154,13 @@ GATE_FIELDS = _toml(
     _field("when_paths", "paths", values.ordered_scope, no_weaker=_widened),
     _field("timeout_secs", "number", _SECONDS, no_weaker=_always),
     _field("output", parse=values.word("exit", "lines", "sarif", "eslint-json")),
-    _field("ignore_codes", "list", values.set_of(values.one_line), no_weaker=lambda old, new: _grew(new, old)),
+    _field("ignore_codes", "list", values.set_of(values.one_line), no_weaker=_shrank),
     _field("pass_files", "flag", bool),
-    _field("trusted_paths", "paths", lambda entries: values.scope(list(map(values.one_line, entries)))),
+    _field("trusted_paths", "paths", values.toml_scope),
     _field("borrow", "list", values.set_of(values.inner_path)),
     _field("env", "list", values.set_of(values.variable_name)),
+    _field("file_codes", "list", values.set_of(values.one_line), no_weaker=_shrank),
+    _field("function_codes", "list", values.set_of(values.one_line), no_weaker=_shrank),
 )
 
 PROMPT_FIELDS = _toml(
@@ -181,7 +191,7 @@ REQUIRES_FIELDS = _toml(
     _field("hash", parse=values.hexadecimal, required=True, no_weaker=_always),
     _field("dir", parse=values.inner_path),
     _field("held", "list", values.set_of(values.identifier), no_weaker=_always),
-    _field("exclude", "tables", values.exclusions, no_weaker=lambda old, new: _grew(new, old)),
+    _field("exclude", "tables", values.exclusions, no_weaker=_shrank),
 )
 
 SETTINGS_FIELDS = _toml(
@@ -195,6 +205,7 @@ SETTINGS_FIELDS = _toml(
     _field("judge_timeout_secs", "number", _SECONDS, no_weaker=_always),
     _field("judge_batch_bytes", "number", values.between(1000, 2**24)),
     _field("agent_exports", "list", values.at_least_one(values.set_of(values.word(*AGENT_TARGETS))), no_weaker=_always),
+    _field("exclude", "paths", values.toml_scope, no_weaker=_excludes_no_more),
 )
 
 

@@ -146,11 +146,6 @@ class PolicyFiles:
         loaded = self.is_loaded(path) or self.is_vendored(path) or path.endswith("pack.toml")
         return loaded or any(is_within(place, path) for place in places)
 
-    def without_examples(self, paths: Iterable[str]) -> list[str]:
-        """Leave out the places where rules keep their own bad examples."""
-        folders = tuple(f"{folder}/" for folder in (*self._corpora, *self._vendored, self.pack.path("scenarios")))
-        return [path for path in paths if not path.startswith(folders)]
-
     def gates_owning(self, path: str) -> list[str]:
         return [name for name, own in self.own.items() if path in own]
 

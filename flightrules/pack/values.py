@@ -116,6 +116,10 @@ def scope(entries: list[str]) -> tuple[str, ...]:
     return tuple(sorted(set(normalise_entries(entries))))
 
 
+def toml_scope(entries: list[str]) -> tuple[str, ...]:
+    return scope(list(map(one_line, entries)))
+
+
 def ordered_scope(entries: list[str]) -> tuple[str, ...]:
     return tuple(normalise_entries(map(one_line, entries)))
 

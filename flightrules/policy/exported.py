@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from flightrules.model.exports import BLOCK_START, FILE_MARK
@@ -82,11 +82,3 @@ def exported_lines(packs: Iterable[Pack]) -> set[bytes]:
             lines |= {f"# {heading}", f"### {heading}", where(group), f"{where(group)} {HOW_TO_READ}"}
             lines.update(item(pack, rule) for rule in rules)
     return {unformatted(line.encode()) for line in lines}
-
-
-def without_exported_lines(text: bytes, exported: Callable[[], Container[bytes]]) -> bytes:
-    """Blank each line that export wrote, since a statement may well name what it forbids."""
-    if b"`flightrules agents export`" not in text:
-        return text
-    known = exported()
-    return b"\n".join(b"" if line.strip() and unformatted(line) in known else line for line in text.split(b"\n"))

@@ -15,6 +15,7 @@ from flightrules.policy.diff import show
 from flightrules.policy.resolve import Selection, normal_class
 
 PIN_KEY = "standardsManifest"
+SEED_KEY = "standardsSeed"
 _NOT_A_NAME = re.compile("[\0\ud800-\udfff]")
 _WHEN_AND_WHERE = ("baseSha", "approvedAt")
 

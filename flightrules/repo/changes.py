@@ -1,16 +1,18 @@
 """What a change touches. Only listings are used, since attributes can hide content from `git diff`."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from flightrules.model.problem import FlightRulesError, Problem
 from flightrules.model.tree import REGULAR, SUBMODULE, SYMLINK, Change, Edit, Entry, Tree, lay
 from flightrules.repo.git import Git, fields, quoted_lines
 from flightrules.repo.repository import Repository
 from flightrules.repo.trees import disk_mode
+from flightrules.repo.unstaged import UnstagedFiles
 
 RAW = ("--raw", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
 _STATUS = ("status", "--porcelain=v2", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty")
+_LARGE_BYTES = 16 * 2**20
 
 
 def _entry(mode: str, oid: str) -> Entry | None:
@@ -53,8 +55,8 @@ class LocalChanges:
             raise FlightRulesError(*(problem._replace(file=path) for path in unmerged))
         after = lay(self._before, self._repository.objects, {path: edit.new for path, edit in edits.items()})
         if not staged:
-            on_disk = self._on_disk()
-            after = lay(after, self._repository.disk, on_disk)
+            on_disk = self._on_disk(edits)
+            after = lay(after, UnstagedFiles(self._repository), on_disk)
             edits |= {path: Edit(edits.get(path, self.unstaged[path]).old, new) for path, new in on_disk.items()}
         changed = {path: edit for path, edit in sorted(edits.items()) if not _same(edit.old, edit.new)}
         return Change(self._before, after, changed)
@@ -75,18 +77,27 @@ class LocalChanges:
                 edits[path] = Edit(None, Entry(mode, ""))
         return edits
 
-    def _on_disk(self) -> dict[str, Entry | None]:
+    def _on_disk(self, staged: Mapping[str, Edit]) -> dict[str, Entry | None]:
         """Each differing path under the ID that `git add` would give it, so that a CRLF checkout changes nothing."""
         repository = self._repository
         present = {path: edit.new for path, edit in self.unstaged.items() if edit.new}
         files = [path for path, entry in present.items() if entry.mode in REGULAR]
+        # An untracked file differs whatever it holds, so a large one is left unread until a rule asks for it.
+        large = {path for path in files if self._is_large_and_new(path, staged)}
+        files = [path for path in files if path not in large]
         hashed = repository.git.text("hash-object", "--stdin-paths", stdin=quoted_lines(files)) if files else ""
         ids = dict(zip(files, hashed.split(), strict=True))
         links = {path: entry for path, entry in present.items() if entry.mode == SYMLINK}
         ids |= {blob.path: blob.oid for blob in repository.disk.read(links, 2**16)}
         for path in (path for path, entry in present.items() if entry.mode == SUBMODULE):
             ids[path] = Git(f"{repository.root}/{path}").text("rev-parse", "-q", "--verify", "HEAD", ok=(0, 1, 128))
-        return {path: Entry(present[path].mode, ids[path], False) if ids.get(path) else None for path in self.unstaged}
+        known = {path: Entry(present[path].mode, oid, stored=False) for path, oid in ids.items() if oid}
+        known |= {path: Entry(present[path].mode, "", stored=False) for path in large}
+        return {path: known.get(path) for path in self.unstaged}
+
+    def _is_large_and_new(self, path: str, staged: Mapping[str, Edit]) -> bool:
+        is_new = not self.unstaged[path].old and path not in staged
+        return is_new and os.path.getsize(f"{self._repository.root}/{path}") > _LARGE_BYTES
 
 
 def _same(old: Entry | None, new: Entry | None) -> bool:

@@ -1,13 +1,13 @@
 """A branch's history as a list of changes, from one git process."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from flightrules.model.tree import SUBMODULE, Blob, Edit, Entry
+from flightrules.model.tree import SUBMODULE, Blob, Change, Edit, Entry, MemoryTree, only_links, read_from_either
 from flightrules.repo.changes import RAW, raw_edit
 from flightrules.repo.git import Git, fields
 from flightrules.repo.repository import Repository
-from flightrules.repo.trees import CommitTree
+from flightrules.repo.trees import CommitTree, ObjectStore
 
 # These make the listing the same whatever the user has configured for `git log`.
 _PLAIN_LOG = (
@@ -30,11 +30,22 @@ class Commit(NamedTuple):
     edits: dict[str, Edit]
 
 
-def history(repository: Repository, commit: str, *, most: int = -1, folders: Sequence[str] = ()) -> list[Commit]:
-    """Newest first, along first parents, each with what it changed on the branch."""
-    listed = iter(
-        fields(repository.git.run("log", *_PLAIN_LOG, *RAW, _FORMAT, f"--max-count={most}", commit, "--", *folders))
-    )
+def history(
+    repository: Repository,
+    commit: str,
+    *,
+    most: int = -1,
+    folders: Sequence[str] = (),
+    since: str | None = None,
+    whole: bool = False,
+) -> list[Commit]:
+    """Newest first, along first parents and back to `since`, each with what it changed on the branch.
+
+    Given `folders`, only the commits that edit them, and only those edits unless `whole`.
+    """
+    options = [*_PLAIN_LOG, *RAW, _FORMAT, f"--max-count={most}", *(["--full-diff"] if whole else [])]
+    revisions = [commit, f"^{since}"] if since else [commit]
+    listed = iter(fields(repository.git.run("log", *options, *revisions, "--", *folders)))
     commits: list[Commit] = []
     for field in listed:
         if field.lstrip("\n").startswith(":"):
@@ -48,28 +59,39 @@ def history(repository: Repository, commit: str, *, most: int = -1, folders: Seq
 class BlobCache:
     """Blobs that were read ahead in one go, so that many small changes do not each start a process."""
 
-    def __init__(self, repository: Repository, commits: Sequence[Commit], most_bytes: int) -> None:
-        wanted = {
-            e.oid: e for commit in commits for edit in commit.edits.values() for e in edit if e and e.mode != SUBMODULE
-        }
+    def __init__(self, repository: Repository, edits: Iterable[Edit], most_bytes: int) -> None:
+        wanted = {entry.oid: entry for edit in edits for entry in edit if entry and entry.mode != SUBMODULE}
         self.contents: dict[str, bytes] = {}
         for blob in repository.objects.read(wanted, most_bytes):
             if (most_bytes := most_bytes - blob.size) < 0:
                 break
             self.contents[blob.oid] = blob.data
 
+    def read(self, entries: Mapping[str, Entry], limit: int) -> Iterator[Blob]:
+        for path, entry in entries.items():
+            yield Blob(path, entry.oid, len(self.contents[entry.oid]), self.contents[entry.oid])
+
 
 class CachedCommitTree(CommitTree):
-    def __init__(self, git: Git, commit: str, cache: BlobCache) -> None:
+    def __init__(self, git: Git, commit: str, cache: BlobCache, links: Mapping[str, Entry] | None = None) -> None:
+        """`links` are the commit's symlinks, if those are known."""
         super().__init__(git, commit)
-        self._contents = cache.contents
+        self._cache, self._links = cache, links
 
     def read(self, entries: Mapping[str, Entry], limit: int) -> Iterator[Blob]:
-        others = {}
-        for path, entry in entries.items():
-            data = self._contents.get(entry.oid)
-            if data is None or len(data) > limit:
-                others[path] = entry
-            else:
-                yield Blob(path, entry.oid, len(data), data)
-        yield from super().read(others, limit)
+        contents = self._cache.contents
+        cached = {
+            path for path, entry in entries.items() if entry.oid in contents and len(contents[entry.oid]) <= limit
+        }
+        return read_from_either(entries, limit, ObjectStore(self._git), self._cache, cached)
+
+
+def as_change(
+    repository: Repository, commit: Commit, cache: BlobCache, links: Mapping[str, Entry] | None = None
+) -> Change:
+    """`links` are the symlinks of its parent, if those are known."""
+    before = CachedCommitTree(repository.git, commit.parent, cache, links) if commit.parent else MemoryTree({})
+    if links is not None:
+        kept = {path: entry for path, entry in links.items() if path not in commit.edits}
+        links = kept | only_links({path: edit.new for path, edit in commit.edits.items() if edit.new})
+    return Change(before, CachedCommitTree(repository.git, commit.id, cache, links), commit.edits)

@@ -4,7 +4,18 @@ import os
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from flightrules.model.tree import REGULAR, SUBMODULE, SYMLINK, Change, Edit, Entry, MemoryTree, Tree, lay, overlay
+from flightrules.model.tree import (
+    REGULAR,
+    SUBMODULE,
+    Change,
+    Edit,
+    Entry,
+    MemoryTree,
+    Tree,
+    lay,
+    only_links,
+    overlay,
+)
 from flightrules.repo.changes import commit_edits
 from flightrules.repo.git import Git, fields, quoted_lines
 from flightrules.repo.repository import Repository
@@ -62,7 +73,7 @@ def land(repository: Repository, change: Change, fork: Fork, wanted: Callable[[s
         blended = {}
         for path, (old, new) in edits.items():
             ours = local[path].new if path in local else None
-            if new and ours and new[:2] == ours[:2]:
+            if new and ours and new.mode == ours.mode and ours.oid in (new.oid, ""):
                 edits[path] = Edit(old, ours)
             elif new and new.mode != SUBMODULE:
                 blended[path] = new
@@ -77,23 +88,21 @@ def land(repository: Repository, change: Change, fork: Fork, wanted: Callable[[s
 
 def _merge(repository: Repository, change: Change, fork: Fork, folder: str) -> tuple[Git, str, list[str]]:
     """Commit the change in an object store of its own, and merge that. Returns the merged tree and the conflicts."""
-    os.makedirs(f"{folder}/objects/info")
     os.mkdir(f"{folder}/empty")
-    with open(f"{folder}/objects/info/alternates", "wb") as alternates:
-        alternates.write(os.fsencode(repository.objects_dir))
-    env = repository.git.env | IDENTITY | {"GIT_OBJECT_DIRECTORY": f"{folder}/objects"}
-    git = Git(repository.root, env | {"GIT_INDEX_FILE": f"{folder}/index"}, _SETTINGS)
-    loose = {path: entry for path, entry in change.news(change.edits).items() if not entry.stored}
+    git = repository.with_objects_in(folder, _SETTINGS, IDENTITY | {"GIT_INDEX_FILE": f"{folder}/index"})
+    entries = {path: edit.new for path, edit in change.edits.items()}
+    loose = {path: entry for path, entry in entries.items() if entry and not entry.stored}
     files = [path for path, entry in loose.items() if entry.mode in REGULAR]
-    git.run("hash-object", "-w", "--stdin-paths", stdin=quoted_lines(files))
-    for link in change.after.read({path: entry for path, entry in loose.items() if entry.mode == SYMLINK}, 2**16):
+    ids = git.text("hash-object", "-w", "--stdin-paths", stdin=quoted_lines(files)).split()
+    entries |= {path: loose[path]._replace(oid=oid) for path, oid in zip(files, ids, strict=True)}
+    for link in change.after.read(only_links(loose), 2**16):
         git.run("hash-object", "-w", "--stdin", stdin=link.data)
     git.run("read-tree", fork.commit)
-    update_index(git, {path: edit.new for path, edit in change.edits.items()}, repository.id_length)
+    update_index(git, entries, repository.id_length)
     commit = git.text("commit-tree", "--no-gpg-sign", "-p", fork.commit, "-m", "change", git.text("write-tree"))
     # With an empty work tree and index, the change's own .gitattributes cannot choose a merge driver.
     blind = {"GIT_DIR": git.text("rev-parse", "--absolute-git-dir"), "GIT_WORK_TREE": f"{folder}/empty"}
-    git = Git(f"{folder}/empty", env | blind | {"GIT_INDEX_FILE": f"{folder}/none"}, _SETTINGS)
+    git = Git(f"{folder}/empty", git.env | blind | {"GIT_INDEX_FILE": f"{folder}/none"}, _SETTINGS)
     options = ("--write-tree", "-z", "--name-only", "--no-messages")
     merged, *conflicts = fields(git.run("merge-tree", *options, fork.base_commit, commit, ok=(0, 1)))
     return git, merged, sorted(filter(None, conflicts))

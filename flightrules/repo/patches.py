@@ -4,19 +4,12 @@ import os
 import re
 import tempfile
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
+from flightrules.model.hunks import Hunk
 from flightrules.repo.git import ISOLATED, Git
 
 _OPTIONS = ("--no-index", "--text", "--no-color", "--no-ext-diff", "--no-renames", "--no-prefix")
 _HEADER = re.compile(rb"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
-
-
-class Hunk(NamedTuple):
-    old: range
-    new: range
-    lines: list[bytes]
-    """Each starts with `-`, `+` or a space."""
 
 
 def hunks(pairs: Iterable[tuple[str, bytes, bytes]], context: int = 0) -> Iterator[tuple[str, list[Hunk]]]:

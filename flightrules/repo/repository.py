@@ -1,6 +1,8 @@
 """Finding the repository, and the small questions that are put to it."""
 
 import os
+import re
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -43,6 +45,13 @@ class Repository:
         rows = (row.partition("\t") for row in listed if row[0] == "S")
         return lay(self.disk, self.objects, {path: Entry(details[2:8], details[9:-2]) for details, _, path in rows})
 
+    def with_objects_in(self, folder: str, config: Collection[str] = (), env: Mapping[str, str] | None = None) -> Git:
+        """Git for this repository, but writing its objects in a folder of ours."""
+        os.makedirs(f"{folder}/objects/info", exist_ok=True)
+        with open(f"{folder}/objects/info/alternates", "wb") as alternates:
+            alternates.write(os.fsencode(self.objects_dir))
+        return Git(self.root, {**self.git.env, **(env or {}), "GIT_OBJECT_DIRECTORY": f"{folder}/objects"}, config)
+
     def tree(self, commit: str) -> CommitTree:
         return CommitTree(self.git, commit)
 
@@ -82,7 +91,10 @@ class Repository:
 
     def heads(self) -> list[str]:
         """HEAD's commit and, in the middle of a merge, the other parent-to-be."""
-        return self.git.text("rev-list", "--no-walk=unsorted", "--ignore-missing", "HEAD", "MERGE_HEAD", "--").split()
+        # When git runs a pre-merge-commit hook it has not written MERGE_HEAD, and only these variables name it.
+        merging = [name.removeprefix("GITHEAD_") for name in os.environ if re.fullmatch("GITHEAD_[0-9a-f]+", name)]
+        names = ("HEAD", "MERGE_HEAD", *sorted(merging))
+        return self.git.text("rev-list", "--no-walk=unsorted", "--ignore-missing", *names, "--").split()
 
     def merge_base(self, commit: str, others: list[str]) -> str | None:
         if others == [commit]:

@@ -6,16 +6,23 @@ import tempfile
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
-from flightrules.model.tree import Entry, Tree, with_content
+from flightrules.model.tree import CHUNK_BYTES, REGULAR, Blob, Entry, Tree, with_content
+from flightrules.repo.attributes import attribute_files, conversions, under_attributes
 from flightrules.repo.git import ISOLATED, Git, fields, quoted_lines
+from flightrules.repo.lfs import LfsStore
 from flightrules.repo.merge import IDENTITY, update_index
 from flightrules.repo.repository import Repository
+from flightrules.repo.trees import ObjectStore
 
 # This file outranks every .gitattributes, so the tree's own cannot transform a file or hide it from `git grep`.
 _ATTRIBUTES = "* -text -filter -ident -working-tree-encoding !diff !export-ignore !export-subst\n"
 _SETTINGS = ("core.hooksPath=/dev/null", "core.excludesFile=/dev/null", "core.fsmonitor=false")
-_MOST_IN_MEMORY = 16 * 2**20
 _DAY_ONE = {"GIT_AUTHOR_DATE": "2000-01-01T00:00:00Z", "GIT_COMMITTER_DATE": "2000-01-01T00:00:00Z"}
+
+
+def _write_blob(file: str, blob: Blob) -> None:
+    with open(file, "wb") as opened:
+        opened.writelines(blob.chunks())
 
 
 class Scratch:
@@ -24,6 +31,7 @@ class Scratch:
     def __init__(self, repository: Repository, folder: str) -> None:
         self._repository, self._folder = repository, folder
         self.root = f"{folder}/tree"
+        self._index: dict[str, Entry] = {}
         os.makedirs(self.root)
         self._git = Git(self.root, ISOLATED | IDENTITY | _DAY_ONE, _SETTINGS)
         self._git.run("init", "--quiet", "--template=", f"--object-format={repository.object_format}")
@@ -47,22 +55,37 @@ class Scratch:
         updates: dict[str, Entry | None] = dict.fromkeys(present.keys() - wanted.keys())
         updates |= {path: entry for path, entry in wanted.items() if present.get(path) != entry}
         update_index(self._git, updates, self._repository.id_length)
+        self._index = wanted
         self._git.run("clean", "-ffdxq")
         self._git.run("checkout-index", "--all", "--force", "--index")
         if head:
             self._git.run("update-ref", "--no-deref", "HEAD", head)
         self._link(borrow)
 
+    def convert(self, base: Tree) -> None:
+        """Make the files what a checkout gives under the base's attributes: smudged, re-encoded or CRLF."""
+        paths = [path for path, entry in self._index.items() if entry.mode in REGULAR]
+        if not (files := attribute_files(base, paths)):
+            return
+        with under_attributes(self._repository, files, f"{self.root}/.git/objects") as git:
+            converted = conversions(git, [path for path in paths if not path.endswith(".gitattributes")])
+            # The LFS filter would download what is missing, so those files are copied from its store instead.
+            in_lfs = {path: self._index[path] for path, said in converted.items() if said.get("filter") == "lfs"}
+            if others := {path: self._index[path] for path in converted if path not in in_lfs}:
+                update_index(git, others, self._repository.id_length)
+                request = os.fsencode("".join(f"{path}\0" for path in others))
+                git.run("checkout-index", "--force", f"--prefix={self.root}/", "-z", "--stdin", stdin=request)
+        store = LfsStore(self._repository)
+        for pointer in ObjectStore(self._git).read(in_lfs, CHUNK_BYTES):
+            if content := store.content(pointer, CHUNK_BYTES):
+                _write_blob(f"{self.root}/{pointer.path}", content)
+
     def _store(self, tree: Tree, loose: Mapping[str, Entry]) -> dict[str, Entry]:
         files = {}
         with tempfile.TemporaryDirectory(dir=self._folder) as folder:
-            readable = with_content(loose)
-            for number, blob in enumerate(tree.read(readable, _MOST_IN_MEMORY)):
-                # Only the working tree holds files this large outside git, so git can read them where they are.
-                files[blob.path] = f"{folder}/{number}" if blob.whole else f"{self._repository.root}/{blob.path}"
-                if blob.whole:
-                    with open(files[blob.path], "wb") as file:
-                        file.write(blob.data)
+            for number, blob in enumerate(tree.read(with_content(loose), CHUNK_BYTES)):
+                files[blob.path] = f"{folder}/{number}"
+                _write_blob(files[blob.path], blob)
             request = quoted_lines(files.values())
             ids = self._git.text("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=request) if files else ""
         stored = dict(zip(files, ids.split(), strict=True))

@@ -1,11 +1,14 @@
 """Trees that are backed by git's objects or by the disk."""
 
 import os
+import re
 import stat
 from collections.abc import Collection, Iterator, Mapping
+from functools import partial
 
 from flightrules.model.problem import FlightRulesError, Problem
 from flightrules.model.tree import (
+    CHUNK_BYTES,
     EXECUTABLE,
     FILE,
     HEAD_BYTES,
@@ -17,12 +20,13 @@ from flightrules.model.tree import (
     blob_id,
     is_within,
     join,
+    only_links,
 )
 from flightrules.repo.files import unreadable
 from flightrules.repo.git import Git, fields
 
 _FOLDER = "040000"
-_MOST_PATHSPECS = 200  # Git tries every pathspec on every entry, so past a few a whole listing is quicker.
+MOST_PATHSPECS = 200  # Git tries every pathspec on every entry, so past a few a whole listing is quicker.
 
 
 class ObjectStore:
@@ -44,12 +48,28 @@ class ObjectStore:
                         raise _missing(path, entry, running.stop())
                     size = int(header[2])
                     if size > limit:
-                        yield Blob(path, entry.oid, size, read(min(limit, HEAD_BYTES)))
+                        head = read(min(limit, HEAD_BYTES))
+                        yield Blob(path, entry.oid, size, head, partial(self._chunks, entry.oid))
                         break  # Starting again after it is quicker than draining it.
                     data = read(size)
                     if not read(1):
                         raise _missing(path, entry, running.stop())
                     yield Blob(path, entry.oid, size, data)
+
+    def _chunks(self, oid: str) -> Iterator[bytes]:
+        with self._git.stream("cat-file", "blob", oid) as running:
+            while chunk := running.stdout.read(CHUNK_BYTES):
+                yield chunk
+            running.output()
+
+
+def file_chunks(file: str) -> Iterator[bytes]:
+    try:
+        with open(file, "rb") as opened:
+            while chunk := opened.read(CHUNK_BYTES):
+                yield chunk
+    except OSError as error:
+        raise _unreadable(file, error) from None
 
 
 def _missing(path: str, entry: Entry, said: str) -> FlightRulesError:
@@ -64,6 +84,7 @@ class CommitTree(ObjectStore):
         self.commit = commit
         self._folders: dict[str, dict[str, Entry]] = {}
         self._asked: dict[str, Entry | None] = {}
+        self._links: Mapping[str, Entry] | None = None
 
     def entries(self, folder: str = "") -> Mapping[str, Entry]:
         if folder not in self._folders:
@@ -75,7 +96,7 @@ class CommitTree(ObjectStore):
 
     def find(self, paths: Collection[str]) -> Mapping[str, Entry]:
         unknown = [path for path in paths if path not in self._asked and self._listing_with(path) is None]
-        if len(unknown) > _MOST_PATHSPECS:
+        if len(unknown) > MOST_PATHSPECS:
             self.entries()
         elif unknown:
             listed = self._list(self.commit, "--", *unknown)
@@ -83,9 +104,19 @@ class CommitTree(ObjectStore):
         found = {path: (self._listing_with(path) or self._asked).get(path) for path in paths}
         return {path: entry for path, entry in found.items() if entry}
 
+    def links(self) -> Mapping[str, Entry]:
+        if self._links is None and "" in self._folders:
+            self._links = only_links(self._folders[""])
+        if self._links is None:
+            # Few of the rows are links, so picking them out costs far less than reading the listing.
+            listing = b"\0" + self._git.run("ls-tree", "-rz", "--full-tree", self.commit)
+            rows = re.findall(rb"\x00120000 blob (\w+)\t([^\x00]*)", listing)
+            self._links = {os.fsdecode(path): Entry(SYMLINK, oid.decode()) for oid, path in rows}
+        return self._links
+
     def folders(self, paths: Collection[str]) -> set[str]:
         """Those of the paths that are folders."""
-        named = paths if len(paths) <= _MOST_PATHSPECS else ()
+        named = paths if len(paths) <= MOST_PATHSPECS else ()
         listed = (
             self._git.run("ls-tree", "-z", "--full-tree", "-rd", "--name-only", self.commit, "--", *named)
             if paths
@@ -176,7 +207,13 @@ class DiskTree:
                 size, data = self._content(self._root + path, entry, limit)
             except OSError as error:
                 raise _unreadable(path, error) from None
-            yield Blob(path, entry.oid or (blob_id(data, self._object_format) if size <= limit else ""), size, data)
+            if len(data) == size:
+                yield Blob(path, entry.oid or blob_id(data, self._object_format), size, data)
+            else:
+                yield Blob(path, entry.oid, size, data, partial(file_chunks, self._root + path))
+
+    def links(self) -> Mapping[str, Entry]:
+        return only_links(self.entries())
 
     @staticmethod
     def _content(file: str, entry: Entry, limit: int) -> tuple[int, bytes]:

@@ -38,7 +38,7 @@ class Workspace:
 
     def __init__(self, repo: StrPath | None = None, pack: StrPath | None = None, loader: Loader | None = None) -> None:
         self._start = None if repo is None else os.fspath(repo)
-        self._pack_argument = None if pack is None else os.fspath(pack)
+        self.pack_argument = None if pack is None else os.fspath(pack)
         self.loader = loader or Loader()
         self._trees: dict[str, CommitTree] = {}
         self._packs: dict[str, Loaded | None] = {}
@@ -46,8 +46,8 @@ class Workspace:
     @cached_property
     def optional_repository(self) -> Repository | None:
         found = discover(self._start)
-        if found is None and self._pack_argument and os.path.isdir(self._pack_argument) and not self._start:
-            return discover(self._pack_argument)
+        if found is None and self.pack_argument and os.path.isdir(self.pack_argument) and not self._start:
+            return discover(self.pack_argument)
         return found
 
     @property
@@ -85,7 +85,7 @@ class Workspace:
     @cached_property
     def named(self) -> str | None:
         """The pack folder that the user named: from the root, or absolute if it lies outside."""
-        if (given := self._pack_argument) is None:
+        if (given := self.pack_argument) is None:
             return None
         if os.path.basename(given) == "pack.toml":
             given = os.path.dirname(given) or "."
@@ -183,7 +183,7 @@ class Workspace:
         if self.named is None or self.working_location.dir == self.named:
             return
         if not any(self.locate_in(self.tree(commit)).dir == self.named for commit in commits):
-            message = f"`{self._pack_argument}` is not a pack: it has no pack.toml"
+            message = f"`{self.pack_argument}` is not a pack: it has no pack.toml"
             raise FlightRulesError(Problem("no-pack", message, fix="name the folder that holds pack.toml"))
 
     def require_working(self) -> Loaded:

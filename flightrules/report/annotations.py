@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from flightrules.model.text import content_hash
-from flightrules.report.results import CheckResult, RuleResult
+from flightrules.policy.verdict import RuleResult
+from flightrules.report.results import CheckResult
 
 Level = Literal["error", "warning", "note"]
 

@@ -3,13 +3,15 @@
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
-from flightrules.checkers.decisions import Standing
 from flightrules.decisions.format import USUAL_WAIVER_DAYS
-from flightrules.model.findings import Finding
+from flightrules.model.findings import Findings
 from flightrules.model.problem import errors
 from flightrules.model.text import count, shorten, some
-from flightrules.report.results import CheckResult, RuleResult
+from flightrules.policy.decisions import Standing
+from flightrules.policy.verdict import RuleResult
+from flightrules.report.results import CheckResult
 from flightrules.report.text import change_lines, line, more, problem_lines
 
 _MOST_FINDINGS = 10
@@ -21,7 +23,7 @@ def check_lines(result: CheckResult) -> Iterator[str]:
     floor = result.floor_problems
     results = [*result.rules, *result.gates]
     blocking = [found for found in results if found.blocking]
-    advice = [found for found in results if not found.blocking and _is_worth_a_word(found)]
+    advice = [found for found in results if not found.blocking and is_worth_a_word(found)]
     paragraphs = [list(problem_lines(errors(floor)))]
     paragraphs += [_with_next_steps(found, result) for found in (*blocking, *advice[:_MOST_ADVICE])]
     paragraphs.append(more(len(advice) - _MOST_ADVICE, "rules with advice"))
@@ -39,7 +41,7 @@ def agent_lines(result: CheckResult) -> Iterator[str]:
         yield from _rule_report(found) if found.blocking else ()
 
 
-def _is_worth_a_word(found: RuleResult) -> bool:
+def is_worth_a_word(found: RuleResult) -> bool:
     return (found.disposition not in ("passed", "not-applicable") and not found.rule.guidance) or bool(found.decisions)
 
 
@@ -61,8 +63,8 @@ def headline(found: RuleResult) -> str:
     return "attested" if found.disposition == "passed" else found.disposition.replace("-", " ")
 
 
-def finding_lines(findings: Sequence[Finding], most: int) -> Iterator[str]:
-    for finding in findings[:most]:
+def finding_lines(findings: Findings, most: int) -> Iterator[str]:
+    for finding in islice(findings, most):
         yield line(
             "  ", (finding.place, "bold"), f": {finding.code} " if finding.code else ": ", shorten(finding.message, 300)
         )
@@ -81,7 +83,7 @@ def _rule_report(found: RuleResult) -> Iterator[str]:
         yield from (
             line(("      | ", "dim"), shorten(text.expandtabs(4), 300)) for text in found.outcome.output.splitlines()
         )
-    yield from finding_lines(found.findings, _MOST_FINDINGS)
+    yield from finding_lines(found.outcome.findings, _MOST_FINDINGS)
     yield from (line(f"  {decided_by(standing)}") for standing in found.decisions)
     yield from (line(f"  {note}") for note in found.notes)
 
@@ -93,7 +95,7 @@ def _with_next_steps(found: RuleResult, result: CheckResult) -> list[str]:
 
 def next_steps(found: RuleResult, result: CheckResult) -> Iterator[tuple[str, str]]:
     arguments = f"--rule {shlex.quote(found.rule.id)} --reason 'WHY'"
-    if found.rule.checker == "manual-attestation":
+    if found.rule.kind.by == "person":
         yield "an approver can attest", f"flightrules standards attest {arguments}{result.decision_options}"
     else:
         yield "mend it, then run", result.command
@@ -120,9 +122,6 @@ def _coverage(result: CheckResult) -> Iterator[str]:
     results = [*result.rules, *result.gates]
     if passed := [found.rule.id for found in results if found.disposition == "passed"]:
         yield line(("passed", "green"), f": {some(passed, 12)}")
-    guidance = [f.rule.id for f in results if f.disposition == "not-evaluated" and not _is_worth_a_word(f)]
-    if guidance:
-        yield line(f"not evaluated, being guidance with no checker: {some(guidance, 12)}")
     if old := [f"{found.rule.id} ({found.old_findings:,})" for found in results if found.old_findings]:
         yield line(f"old findings, which do not block: {some(old, 12)}")
     if skipped := sorted({path for found in results for path in found.outcome.skipped}):
@@ -130,8 +129,8 @@ def _coverage(result: CheckResult) -> Iterator[str]:
 
 
 def tally(result: CheckResult) -> str:
-    numbers: Counter[str] = Counter(found.disposition for found in result.rules)
-    order = ("failed", "not-evaluated", "waived", "advisory", "passed", "not-applicable")
+    numbers: Counter[str] = Counter("guidance" if one.is_guidance else one.disposition for one in result.rules)
+    order = ("failed", "not-evaluated", "waived", "advisory", "passed", "guidance", "not-applicable")
     return ", ".join(f"{numbers[name]:,} {name.replace('-', ' ')}" for name in order if name in numbers) or "no rules"
 
 

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 from importlib.metadata import version
+from itertools import islice
 from urllib.parse import quote
 
 from flightrules.model.problem import Json
 from flightrules.model.text import printable, shorten
 from flightrules.report.annotations import annotations
-from flightrules.report.check import decided_by, headline, next_steps, tally
+from flightrules.report.check import decided_by, headline, is_worth_a_word, next_steps, tally
 from flightrules.report.results import CheckResult
 
 MAX_SARIF_RESULTS = 25_000
@@ -48,13 +49,13 @@ def github_summary(result: CheckResult) -> str:
     lines += [f"Against {_markdown(str(result.base))}: {tally(result)}.", ""]
     floor = result.floor_problems
     lines += [f"- **{problem.severity}** {_markdown(str(problem))}" for problem in floor[:_MOST_SUMMARY_ROWS]]
-    noted = [
-        f for f in (*result.rules, *result.gates) if f.disposition not in ("passed", "not-applicable") or f.decisions
-    ]
+    noted = list(filter(is_worth_a_word, (*result.rules, *result.gates)))
     for found in sorted(noted, key=lambda found: not found.blocking)[:_MOST_SUMMARY_ROWS]:
         details = [found.reason] * bool(found.reason)
-        details += [f"{f.place}: {f.text or f.message}" for f in found.findings[:_MOST_SUMMARY_FINDINGS]]
-        details += [f"and {hidden:,} more" for hidden in [len(found.findings) - _MOST_SUMMARY_FINDINGS] if hidden > 0]
+        details += [f"{f.place}: {f.text or f.message}" for f in islice(found.outcome.findings, _MOST_SUMMARY_FINDINGS)]
+        details += [
+            f"and {hidden:,} more" for hidden in [len(found.outcome.findings) - _MOST_SUMMARY_FINDINGS] if hidden > 0
+        ]
         details += [*map(decided_by, found.decisions), *found.notes[:_MOST_SUMMARY_FINDINGS]]
         details += [f"{label}: {command}" for label, command in next_steps(found, result) if found.blocking]
         lines.append(f"- **{headline(found)}** {_markdown(found.rule.id)}: {_markdown(found.rule.statement)}")

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from flightrules.checkers.change_text import FileChange
-from flightrules.checkers.decisions import Standing
 from flightrules.decisions.format import Decision
 from flightrules.model.findings import Outcome
+from flightrules.model.hunks import FileChange
 from flightrules.model.records import Rule
 from flightrules.model.secrets import masked
 from flightrules.model.text import count
+from flightrules.policy.decisions import Standing
 from flightrules.report.check import decided_by, finding_lines
 from flightrules.report.text import line
 
@@ -20,7 +20,7 @@ def binding_lines(decision: Decision, rule: Rule, outcome: Outcome, changes: Seq
     yield line((f"{decision.kind} of {rule.id} r{rule.revision}", "bold"), f": {rule.statement}")
     yield line(f"reason: {decision.content['reason']}")
     yield line(f"expires: {decision.expires or 'never'}")
-    findings = outcome.distinct
+    findings = list(outcome.findings)
     if decision.kind == "waiver" and (cause := outcome.error or outcome.failure):
         yield line(f"checker: {cause}")
     if findings:

@@ -41,7 +41,7 @@ def play(
     at: str,
 ) -> list[Played]:
     """`tree` holds the pack, and gives each gate its own files. A draft is tested as if it were approved."""
-    live = pack.with_drafts_approved()
+    live = replace(pack.with_drafts_approved(), settings=pack.settings._replace(exclude=()))
     gates = {gate for scenario in scenarios if (gate := pack.rules[scenario.rule].gate)}
     files = list_files() if gates else ()
     own = {name: OwnFiles(pack, pack.gates[name]).in_checkout(tree, files) for name in gates}
@@ -61,8 +61,8 @@ def play(
         if selection.left_out_by:
             return _verdict(scenario, rule, Outcome(), f"the rule does not apply: {selection.reason}")
         # Asking, as for a change to policy alone, whether a gate also fails without the change shows a false catch.
-        subject = Subject(live, change, runner, before, policy_only=scenario.kind == "bad")
-        return _verdict(scenario, rule, evaluate([rule], subject)[rule.id], "nothing was found")
+        outcomes = evaluate([rule], Subject(live, change, runner, before), probe_base=scenario.kind == "bad")
+        return _verdict(scenario, rule, outcomes[rule.id], "nothing was found")
 
     slow = {scenario.place: scenario for scenario in scenarios if pack.rules[scenario.rule].gate}
     played = runner.each("scenario", play_one, slow)

@@ -14,6 +14,7 @@ from flightrules.model.text import shorten
 
 SYNTAX_ERROR = "syntax-error"
 
+_MOST_LINES = 10_000
 _LOCATION = re.compile(r":(\d{1,9})(?::\d+)?:")
 _LEADING_CODE = re.compile(
     r"\s*(?:\[([^\]\s]+)\]|([A-Z]+\d+)\b|([a-z]+(?:-[a-z]+)+):|(?:error|warning|note|help)\[([^\]\s]+)\]):?\s*"
@@ -39,15 +40,30 @@ class Locator:
     def holds(self, printed: str) -> bool:
         return self._relative(printed) in self._files
 
-    def place(self, printed: str, line: object, message: object, code: object) -> Iterator[Finding]:
+    def place(self, printed: str, line: object, message: object, code: object, *ends: object) -> Iterator[Finding]:
+        """`ends` are the last line, the column and the end column, if the tool gives a range."""
         path = self._relative(printed)
         if path in self._files:
-            number = line if type(line) is int and line > 0 else None
-            yield Finding(path, number, shorten(str(message).strip(), 1000), str(code or ""))
+            # The two sides of a change are checked in different folders.
+            text = shorten(str(message).strip().replace(self.root + "/", ""), 1000)
+            yield _with_range(Finding(path, _number(line) or None, text, str(code or "")), *map(_number, ends))
         elif path.startswith(("/", "../")) or not os.path.isfile(f"{self.root}/{path}"):
             raise ValueError(f"reported `{shorten(printed)}`, which is not a file of the tree")
         else:
             yield Finding("", None, "")  # Git ignores the file, so it explains a failing exit but is in no scope.
+
+
+def _number(value: object) -> int:
+    return value if type(value) is int and 0 < value < 2**31 else 0
+
+
+def _with_range(finding: Finding, last_line: int = 0, column: int = 0, end_column: int = 0) -> Finding:
+    if not finding.line:
+        return finding
+    if last_line > finding.line:
+        last_line = min(last_line, finding.line + _MOST_LINES)
+        return finding._replace(last_line=last_line, column=(column or 1) if end_column else 0, end_column=end_column)
+    return finding._replace(column=column, end_column=end_column) if 0 < column < end_column else finding
 
 
 def _lines(finished: Finished, locator: Locator) -> Iterator[Finding]:
@@ -82,8 +98,8 @@ def _sarif(finished: Finished, locator: Locator) -> Iterator[Finding]:
             if result.get("kind", "fail") not in ("pass", "notApplicable", "informational"):
                 location = result["locations"][0]["physicalLocation"]
                 path = _sarif_path(run, location["artifactLocation"], locator)
-                line = location.get("region", {}).get("startLine")
-                yield from locator.place(path, line, result["message"].get("text", ""), _sarif_code(run, result))
+                line, *ends = map(location.get("region", {}).get, ("startLine", "endLine", "startColumn", "endColumn"))
+                yield from locator.place(path, line, result["message"].get("text", ""), _sarif_code(run, result), *ends)
 
 
 def _sarif_path(run: Any, artifact: Any, locator: Locator) -> str:
@@ -108,7 +124,8 @@ def _eslint(finished: Finished, locator: Locator) -> Iterator[Finding]:
     for file in files:
         for message in (*file["messages"], *file.get("suppressedMessages", [])):
             code = SYNTAX_ERROR if message.get("fatal") else message.get("ruleId")
-            yield from locator.place(file["filePath"], message.get("line"), message["message"], code)
+            line, *ends = map(message.get, ("line", "endLine", "column", "endColumn"))
+            yield from locator.place(file["filePath"], line, message["message"], code, *ends)
 
 
 _READERS: dict[str, Callable[[Finished, Locator], Iterator[Finding]]] = {

@@ -4,19 +4,23 @@ import os
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import groupby
 from typing import NamedTuple
 
-from flightrules.checkers.change_text import FileChange, file_changes
+from flightrules.checkers.change_text import MAX_DIFFED_BYTES, changes_in_scope, exact_text
 from flightrules.checkers.judge.protocol import prompt, read_verdicts, sections
 from flightrules.checkers.process import MAX_PARSED_BYTES, Finished, run_command
 from flightrules.checkers.runner import cleared_environment
+from flightrules.checkers.side import Side
 from flightrules.checkers.subject import Subject
-from flightrules.model.findings import Finding, Outcome, by_place, with_lines
+from flightrules.model.findings import ByFile, Finding, Outcome, by_place, described
+from flightrules.model.hunks import FileChange
 from flightrules.model.problem import FlightRulesError
 from flightrules.model.records import Rule
 from flightrules.model.text import content_hash
+from flightrules.model.tree import Blob
 from flightrules.repo.files import cache_path, read_bytes, write_atomically
 
 MAX_QUESTIONS = 200
@@ -31,17 +35,21 @@ class _Question(NamedTuple):
     change: str
 
 
-def check_by_judge(rules: Sequence[Rule], subject: Subject) -> Mapping[str, Outcome]:
+def check(rules: Sequence[Rule], subject: Subject) -> dict[str, Outcome]:
     if not subject.pack.settings.judge:
         error = "no judge is set; name a command as `judge` under [flightrules] on the base"
-        return {rule.id: Outcome(error=error, broken_at_base=subject.policy_only) for rule in rules}
+        return {rule.id: Outcome(error=error) for rule in rules}
     outcomes = dict.fromkeys((rule.id for rule in rules), Outcome())
     by_files = defaultdict(list)
     for rule in rules:
-        by_files[tuple(subject.without_examples(subject.changed(rule.scope)))].append(rule)
+        by_files[tuple(subject.changed(rule))].append(rule)
     questions: list[_Question] = []
-    for paths, group in by_files.items():
-        changes = sorted(file_changes(subject, paths, _CONTEXT_LINES), key=lambda change: change.path)
+
+    def read(blob: Blob) -> bytes | None:
+        return exact_text(subject.runner.lfs.content(blob, MAX_DIFFED_BYTES) or blob)
+
+    for group in by_files.values():
+        changes = changes_in_scope(group[0], subject, _CONTEXT_LINES, read)
         asked = list(_questions(group, changes, subject.pack.settings.judge_batch_bytes))
         cause = next((change.unreadable for change in changes if change.unreadable), None)
         if len(questions) + len(asked) > MAX_QUESTIONS:
@@ -54,9 +62,13 @@ def check_by_judge(rules: Sequence[Rule], subject: Subject) -> Mapping[str, Outc
     for answer in subject.runner.each("judge, question", lambda question: _ask(question, subject), named).values():
         for name, new in answer.items():
             so_far = outcomes[name]
-            findings, seconds = so_far.findings + new.findings, so_far.seconds + new.seconds
+            findings, seconds = [*so_far.findings, *new.findings], so_far.seconds + new.seconds
             outcomes[name] = (so_far if so_far.error else new)._replace(findings=findings, seconds=seconds)
     return _with_lines(outcomes, subject)
+
+
+def fails_without_a_change(rules: Sequence[Rule], subject: Subject) -> bool:
+    return not subject.pack.settings.judge or bool(_call(prompt(rules[:_RULES_A_QUESTION], ""), subject).status)
 
 
 def _questions(rules: Sequence[Rule], changes: Sequence[FileChange], most_bytes: int) -> Iterator[_Question]:
@@ -96,9 +108,7 @@ def _ask(question: _Question, subject: Subject) -> dict[str, Outcome]:
             with suppress(FlightRulesError):  # A home that cannot be written to costs only another call.
                 write_atomically(cache, os.fsencode(finished.stdout))
             return answered
-    # A judge that fails before it could have read the change is the base's fault, and must be repairable.
-    at_base = subject.policy_only and bool(finished.status) and bool(_call(prompt(question.rules, ""), subject).status)
-    failed = Outcome(error=error, output=finished.tail, broken_at_base=at_base, seconds=time.monotonic() - started)
+    failed = Outcome(error=error, output=finished.tail, seconds=time.monotonic() - started)
     return {rule.id: failed for rule in question.rules}
 
 
@@ -120,12 +130,12 @@ def _call(text: str, subject: Subject) -> Finished:
 
 
 def _with_lines(outcomes: dict[str, Outcome], subject: Subject) -> dict[str, Outcome]:
-    findings = {finding for outcome in outcomes.values() for finding in outcome.findings}
-    shown: dict[Finding, Finding] = {}
-    for blob in subject.read_after({finding.path for finding in findings}):
-        here = [finding for finding in findings if finding.path == blob.path]
-        shown |= zip(here, with_lines(here, blob.data), strict=True)
-    return {
-        name: outcome._replace(findings=tuple(sorted((shown.get(f, f) for f in outcome.findings), key=by_place)))
-        for name, outcome in outcomes.items()
-    }
+    by_file: ByFile = defaultdict(dict)
+    for name, outcome in outcomes.items():
+        for path, findings in groupby(sorted(set(outcome.findings), key=by_place), key=lambda finding: finding.path):
+            by_file[path][name] = list(findings)
+    by_file, shown = dict(sorted(by_file.items())), defaultdict[str, list[Finding]](list)
+    for by_rule, lines in zip(by_file.values(), Side(subject, subject.files).lines(by_file), strict=True):
+        for name, listed in by_rule.items():
+            shown[name] += described(listed, lines, exact=False)
+    return {name: outcome._replace(findings=shown[name]) for name, outcome in outcomes.items()}

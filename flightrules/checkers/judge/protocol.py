@@ -5,8 +5,8 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from flightrules.checkers.change_text import FileChange
 from flightrules.model.findings import Finding
+from flightrules.model.hunks import FileChange
 from flightrules.model.json_text import parse_json
 from flightrules.model.records import Rule
 from flightrules.model.secrets import masked

@@ -1,140 +1,137 @@
 """`forbid-pattern` and `require-pattern`."""
 
+import re
+from array import array
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 
-from flightrules.checkers.novelty import sift
-from flightrules.checkers.patterns.search import LineSearch, PatternSet, RememberingLineSearch
-from flightrules.checkers.subject import Subject
-from flightrules.model.content import MAX_SEARCHED_BYTES, Unsearchable, searchable
-from flightrules.model.findings import MAX_FINDINGS, TOO_MANY, Finding, Outcome, describe_line
-from flightrules.model.reach import Paths
+from flightrules.checkers.patterns.search import (
+    PatternSet,
+    RememberingSearch,
+    Search,
+    Window,
+    names_cr_or_mark,
+    occurs,
+    spans_lines,
+)
+from flightrules.checkers.side import Found, Side
+from flightrules.model.content import pieces, valid_utf8
+from flightrules.model.findings import MAX_FINDINGS, Finding, Findings
+from flightrules.model.reach import RuleIndex
 from flightrules.model.records import Rule
-from flightrules.model.scope import Scope
-from flightrules.model.text import some
-from flightrules.model.tree import SUBMODULE, SYMLINK, Blob, Entry, Tree, link_target, with_content
-from flightrules.policy.exported import without_exported_lines
+from flightrules.model.text import unix_lines
+from flightrules.model.tree import Blob
+
+_OVERLAP_BYTES = 2**18
+"""In a file that is read in pieces, this is how long a match over several lines may be."""
 
 
-class _Examined(NamedTuple):
-    """What the pattern rules make of one file."""
+def find(rules: Sequence[Rule], side: Side) -> Found:
+    runner, key = side.subject.runner, tuple(rules)
+    searcher = runner.recall(key) if runner.remembers else None
+    searcher = searcher or runner.remember(key, _Searcher(rules, runner.remembers))
+    return Found(side.examine(searcher))
 
-    findings: Mapping[str, Sequence[Finding]] = {}
-    binary: bool = False
-    unsearchable: str | None = None
+
+class _Matches:
+    """One pattern's findings in one file, held as numbers alone."""
+
+    __slots__ = ("_message", "_numbers", "_path")
+
+    def __init__(self, path: str, message: str, spans: Iterable[tuple[int, int]]) -> None:
+        self._path, self._message, self._numbers = path, message, array("I", chain.from_iterable(spans))
+
+    def __len__(self) -> int:
+        return len(self._numbers) // 2
+
+    def __iter__(self) -> Iterator[Finding]:
+        for first, last in zip(self._numbers[::2], self._numbers[1::2], strict=True):
+            yield Finding(self._path, first, self._message, "", "", "", "", last if last > first else 0)
+
+    def joined(self, spans: Iterable[tuple[int, int]]) -> "_Matches":
+        """With more matches, of which some may start on the same line as these."""
+        ends = dict(sorted([*zip(self._numbers[::2], self._numbers[1::2], strict=True), *spans]))
+        return _Matches(self._path, self._message, list(ends.items())[: MAX_FINDINGS + 1])
 
 
-_CLEAN = _Examined()
-_MOST_LINKS = 8
+def _with_endings(piece: bytes) -> bytes:
+    """A lone CR ends a line here too, so that lines have the same numbers either way."""
+    return re.sub(rb"\r(?!\n)", b"\r\n", piece)
+
+
+class _Reading:
+    """Some patterns, and the form of a file's text that they are tried on."""
+
+    def __init__(
+        self, forbidden: Sequence[str], required: Sequence[str], form: Callable[[bytes], bytes], remembers: bool
+    ) -> None:
+        by_line = [pattern for pattern in forbidden if not spans_lines(pattern)]
+        spanning = [pattern for pattern in forbidden if spans_lines(pattern)]
+        most, self._form = MAX_FINDINGS + 1, form
+        self.by_line = RememberingSearch(by_line, most) if remembers else Search(by_line, most, by_line=True)
+        self.spanning = Search(spanning, most, by_line=False) if spanning else None
+        self.required = PatternSet(required, by_line=False) if required else None
+
+    def windows(self, blob: Blob) -> Iterator[tuple[Window, Window]]:
+        """Each piece of a file: alone, and after the end of the piece before it."""
+        # RE2's `.` does not match a byte that is not UTF-8, so a stray one could break up a match.
+        texts = (valid_utf8(self._form(piece)) for piece in pieces(blob))
+        text, number, tail = next(texts, b""), 1, b""
+        for following in texts:
+            wide = tail + text
+            yield Window(text, number, False), Window(wide, number - tail.count(b"\n"), False)
+            number += text.count(b"\n")
+            tail = wide[wide.rfind(b"\n", 0, max(len(wide) - _OVERLAP_BYTES, 0)) + 1 :]
+            text = following
+        yield Window(text, number), Window(tail + text, number - tail.count(b"\n"))
 
 
 class _Searcher:
     def __init__(self, rules: Sequence[Rule], remembers: bool) -> None:
-        self._forbidding: dict[str, list[Rule]] = defaultdict(list)
-        self._requiring: dict[Scope, list[Rule]] = defaultdict(list)
+        requiring = [rule for rule in rules if rule.checker == "require-pattern"]
+        forbidding = defaultdict(list)
         for rule in rules:
             if rule.checker == "forbid-pattern":
-                self._forbidding[rule.pattern or ""].append(rule)
-            else:
-                self._requiring[rule.scope].append(rule)
-        self._forbidden = (RememberingLineSearch if remembers else LineSearch)(list(self._forbidding), MAX_FINDINGS + 1)
-        required = {rule.pattern or "" for group in self._requiring.values() for rule in group}
-        self._required = PatternSet(sorted(required), by_line=False)
+                forbidding[rule.pattern or ""].append(rule)
+        self._forbidding = forbidding
+        self._indexes: dict[str, tuple[RuleIndex, str]] = {}
+        self._requiring = RuleIndex(requiring) if requiring else None
+        forbidden, required = list(forbidding), sorted({rule.pattern or "" for rule in requiring})
+        self._plain = _Reading(forbidden, required, unix_lines, remembers)
+        forbidden, required = list(filter(names_cr_or_mark, forbidden)), list(filter(names_cr_or_mark, required))
+        self._as_saved = _Reading(forbidden, required, _with_endings, False) if forbidden or required else None
 
-    def examine(self, blob: Blob, subject: Subject) -> _Examined:
-        try:
-            text = searchable(blob)
-        except Unsearchable as cause:
-            return _Examined(unsearchable=str(cause))
-        if text is None:
-            return _Examined(binary=True)
-        if blob.path.endswith((".md", ".mdc")):
-            text = without_exported_lines(text, lambda: subject.exported)
-        findings: dict[str, Sequence[Finding]] = {}
+    def _index(self, pattern: str) -> tuple[RuleIndex, str]:
+        """The rules that forbid a pattern, and the message of its findings."""
+        if pattern not in self._indexes:
+            self._indexes[pattern] = RuleIndex(self._forbidding[pattern]), f"matches the forbidden pattern {pattern}"
+        return self._indexes[pattern]
 
-        def in_scope(pattern: str) -> list[str]:
-            return [rule.id for rule in self._forbidding[pattern] if rule.scope.matches(blob.path)]
+    def __call__(self, blob: Blob) -> dict[str, Findings]:
+        path, hits, present = blob.path, dict[str, _Matches](), set[str]()
+        self._search(self._plain, blob, hits, present)
+        if self._as_saved:
+            self._search(self._as_saved, blob, hits, present)
+        findings: dict[str, Findings] = {}
+        for pattern, matches in hits.items():
+            for rule in self._index(pattern)[0].covering(path) if matches else ():
+                findings[rule.id] = matches
+        for rule in self._requiring.covering(path) if self._requiring else ():
+            if rule.pattern not in present:
+                findings[rule.id] = [Finding(path, None, f"lacks the required pattern {rule.pattern}")]
+        return findings
 
-        for pattern, lines in self._forbidden.hits(text, in_scope).items():
-            message = f"matches the forbidden pattern {pattern}"
-            found = [Finding(blob.path, number, message, "", *describe_line(line)) for number, line in lines]
-            findings |= dict.fromkeys(in_scope(pattern), found)
-        present = set(self._required.matching(text)) if self._requiring else set()
-        for scope, rules in self._requiring.items():
-            lacking = [rule for rule in rules if rule.pattern not in present]
-            for rule in lacking if lacking and scope.matches(blob.path) else ():
-                findings[rule.id] = [Finding(blob.path, None, f"lacks the required pattern {rule.pattern}")]
-        return _Examined(findings) if findings else _CLEAN
+    def _search(self, reading: _Reading, blob: Blob, hits: dict[str, _Matches], present: set[str]) -> None:
+        def is_in_scope(pattern: str) -> object:
+            return self._index(pattern)[0].covering(blob.path)
 
-
-def _follow(tree: Tree, path: str, entry: Entry) -> Blob | None:
-    """The file of the same tree that a symlink leads to: a link can bring into a scope what lies outside it."""
-    entries: Mapping[str, Entry] = {path: entry}
-    for _ in range(_MOST_LINKS):
-        for blob in list(tree.read(with_content(entries), MAX_SEARCHED_BYTES)):
-            if entries[blob.path].mode != SYMLINK:
-                return blob
-            entries = tree.find([target] if (target := link_target(blob)) else [])
-    return None
-
-
-class _Search:
-    """The findings of pattern rules in some files of one side of a change."""
-
-    def __init__(self, searcher: _Searcher, subject: Subject, tree: Tree, entries: Mapping[str, Entry]) -> None:
-        self.findings: dict[str, list[Finding]] = defaultdict(list)
-        self.binary: list[str] = []
-        self.unsearchable: dict[str, str] = {}
-        runner, unread = subject.runner, {}
-        for path, entry in entries.items():
-            if entry.mode == SYMLINK:
-                target = _follow(tree, path, entry)
-                self._add(
-                    path, searcher.examine(target._replace(path=path), subject) if target else _Examined(binary=True)
+        for piece, wide in reading.windows(blob):
+            spanning = reading.spanning.hits(wide, is_in_scope) if reading.spanning else ()
+            for pattern, spans in chain(reading.by_line.hits(piece, is_in_scope), spanning):
+                earlier = hits.get(pattern)
+                hits[pattern] = (
+                    earlier.joined(spans) if earlier else _Matches(blob.path, self._index(pattern)[1], spans)
                 )
-            elif known := runner.recall((searcher, path, entry.oid)):
-                self._add(path, known)
-            else:
-                unread[path] = entry
-        for blob in tree.read(unread, MAX_SEARCHED_BYTES):
-            examined = runner.remember((searcher, blob.path, blob.oid), searcher.examine(blob, subject))
-            if examined is not _CLEAN:
-                self._add(blob.path, examined)
-
-    def _add(self, path: str, examined: _Examined) -> None:
-        self.binary += [path] * examined.binary
-        if examined.unsearchable:
-            self.unsearchable[path] = examined.unsearchable
-        for name, findings in examined.findings.items():
-            if len(self.findings[name]) <= MAX_FINDINGS:
-                self.findings[name] += findings
-
-
-def check_patterns(rules: Sequence[Rule], subject: Subject) -> Mapping[str, Outcome]:
-    runner, change = subject.runner, subject.change
-    searcher = runner.recall(tuple(rules)) or _Searcher(rules, runner.remembers)
-    runner.remember(tuple(rules), searcher)
-    now = _Search(searcher, subject, change.after, subject.entries_after(subject.examined(r.scope for r in rules)))
-    earlier: Mapping[str, Sequence[Finding]] = {}
-    if now.findings and subject.audited is None:
-        paths = {finding.path for findings in now.findings.values() for finding in findings}
-        origins = subject.without_examples(sorted(filter(None, map(subject.origin, paths))))
-        earlier = _Search(searcher, subject, change.before, subject.entries_before(origins)).findings
-    outcomes = dict.fromkeys((rule.id for rule in rules), Outcome()) | sift(subject, now.findings, earlier)
-    for name in (name for name, findings in now.findings.items() if len(findings) > MAX_FINDINGS):
-        outcomes[name] = Outcome(error=TOO_MANY)
-    submodules = [path for path, entry in subject.files.items() if entry.mode == SUBMODULE]
-    binary, unsearchable = Paths(now.binary), Paths(now.unsearchable)
-    for rule in rules if now.binary or now.unsearchable or submodules else ():
-        reached = [path for path in submodules if Paths((), [path]).witness(rule.scope)]
-        causes = [now.unsearchable[path] for path in unsearchable.select([rule.scope])]
-        causes += [f"{path} is a submodule, whose files are not here" for path in reached if _aims_into(rule, path)]
-        outcome, skipped = outcomes[rule.id], (*binary.select([rule.scope]), *reached)
-        outcomes[rule.id] = outcome._replace(error=some(causes, 3) or outcome.error, skipped=skipped)
-    return outcomes
-
-
-def _aims_into(rule: Rule, submodule: str) -> bool:
-    """Whether a rule was written for a submodule's files, and does not merely cover everything around it."""
-    return any((glob.prefix + "/").startswith(submodule + "/") for glob in rule.scope.added)
+            if reading.required:
+                present.update(p for p in reading.required.matching(wide.text) if blob.whole or occurs(p, wide))

@@ -2,10 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import compress, count, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import re2
 
@@ -20,6 +20,24 @@ def _options(by_line: bool, memory: int = 8 * 2**20) -> Any:
     return options
 
 
+_ATOM = re.compile(r"\\Q.*?(?:\\E|$)|\\x\{\w+\}|\\x\w\w|\\0\d\d|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*+\]|\ufeff")
+_CR_OR_MARK = re.compile(r"\\r|\\015|\\x(?i:0d|\{0*(?:d|feff)\})|\ufeff")
+
+
+@lru_cache(maxsize=16384)
+def spans_lines(pattern: str) -> bool:
+    """Whether it has a `\\n` outside a character class."""
+    return "\\n" in pattern and "\\n" in _ATOM.findall(pattern)
+
+
+def names_cr_or_mark(pattern: str) -> bool:
+    """Whether it looks for a carriage return or a byte-order mark, which other patterns never see."""
+    if not _CR_OR_MARK.search(pattern):
+        return False
+    atoms = (atom for atom in _ATOM.findall(pattern) if not atom.startswith(("[^", "\\Q")))
+    return any(_CR_OR_MARK.search(atom.replace("\\\\", "")) for atom in atoms)
+
+
 def _source(pattern: str, by_line: bool) -> bytes:
     """Line by line, the start and the end of the text are a line's."""
     anchors = {r"\A": "^", r"\z": "$"} if by_line else {}
@@ -31,23 +49,35 @@ def _compiled(pattern: str, by_line: bool) -> Any:
     return re2.compile(_source(pattern, by_line), _options(by_line))
 
 
-def matching_lines(pattern: str, text: bytes) -> Iterator[tuple[int, bytes]]:
-    """The number and content of the line of each match. No match spans two lines."""
-    number, start, end, last = 1, 0, -1, (-1, -1)
-    line = b""
-    for match in _compiled(pattern, True).finditer(text):
-        position, stop = match.span()
-        # An empty match counts once a line, and the end of a file's last line does not begin another.
-        if position == stop and (position <= end or (position == len(text) and text[-1:] in (b"", b"\n"))):
-            continue
-        if position > end:
-            number += text.count(b"\n", start, position)
-            start, end = text.rfind(b"\n", 0, position) + 1, text.find(b"\n", position)
-            end = len(text) if end < 0 else end
-            line = text[start:end]
-        if (position, stop) != last:
-            yield number, line
-        last = position, stop
+class Window(NamedTuple):
+    """Whole lines of a file."""
+
+    text: bytes
+    first_line: int = 1
+    is_last: bool = True
+
+
+def matches(pattern: str, window: Window, *, by_line: bool) -> Iterator[tuple[int, int]]:
+    """The first and last line of each match. A line is given once, so its length costs nothing more."""
+    search, text = _compiled(pattern, by_line).search, window.text
+    number, counted = window.first_line, 0
+    # Windows overlap for a match that may span lines, so a window's own edges are not taken for the file's.
+    position = 1 if not by_line and window.first_line > 1 else 0
+    while position < len(text) and (match := search(text, position)):
+        start, end = match.span()
+        if start == len(text) and text.endswith(b"\n"):
+            return  # The end of a file's last line does not begin another.
+        if end == len(text) and not (by_line or window.is_last):
+            return
+        number, counted = number + text.count(b"\n", counted, start), start
+        further = 0 if by_line else text.count(b"\n", start, max(start, end - 1))
+        yield number, number + further
+        position = end if further else text.find(b"\n", start) + 1 or len(text)
+
+
+def occurs(pattern: str, window: Window) -> bool:
+    """Of a pattern that `PatternSet` found in the window, where the file has other windows too."""
+    return any(matches(pattern, window, by_line=False))
 
 
 class PatternSet:
@@ -82,47 +112,49 @@ class PatternSet:
         return found
 
 
-Hits = dict[str, list[tuple[int, bytes]]]
+Hits = dict[str, list[tuple[int, int]]]
 
 
-class LineSearch:
-    """The number and content of each line that each pattern matches."""
+class Search:
+    """The lines that each pattern matches."""
 
-    def __init__(self, patterns: Sequence[str], most: int) -> None:
-        """`most` bounds the matches of one pattern in one text."""
-        self._set, self._most = PatternSet(patterns, by_line=True), most
+    def __init__(self, patterns: Sequence[str], most: int, *, by_line: bool) -> None:
+        """`most` bounds the matches of one pattern in one window."""
+        self._set, self._most, self._by_line = PatternSet(patterns, by_line=by_line), most, by_line
 
-    def hits(self, text: bytes, wanted: Callable[[str], object]) -> Hits:
-        patterns = filter(wanted, self._set.matching(text))
-        return {pattern: list(islice(matching_lines(pattern, text), self._most)) for pattern in patterns}
+    def hits(self, window: Window, wanted: Callable[[str], object]) -> Iterator[tuple[str, Iterable[tuple[int, int]]]]:
+        for pattern in filter(wanted, self._set.matching(window.text)):
+            yield pattern, islice(matches(pattern, window, by_line=self._by_line), self._most)
 
 
-class RememberingLineSearch(LineSearch):
+class RememberingSearch(Search):
     """For the many versions of a file in a history, which share most lines: only a line not seen before is searched."""
 
     def __init__(self, patterns: Sequence[str], most: int) -> None:
-        super().__init__(patterns, most)
+        super().__init__(patterns, most, by_line=True)
         self._seen: set[bytes] = set()
         self._seen_bytes = 0
         self._matched: dict[bytes, list[str]] = defaultdict(list)
 
-    def hits(self, text: bytes, wanted: Callable[[str], object]) -> Hits:
-        if len(text) > self._most:
-            return super().hits(text, wanted)  # It could have more matches than are kept, which would spoil the memory.
+    def hits(self, window: Window, wanted: Callable[[str], object]) -> Iterator[tuple[str, Iterable[tuple[int, int]]]]:
+        if len(window.text) > self._most:
+            # It could have more matches than are kept, which would spoil the memory.
+            yield from super().hits(window, wanted)
+            return
         if self._seen_bytes > _MOST_REMEMBERED_BYTES:
             self._seen, self._seen_bytes, self._matched = set(), 0, defaultdict(list)
-        lines = text.splitlines()
+        lines = window.text.splitlines()
         distinct = set(lines)
-        fresh = distinct - self._seen
+        fresh = list(distinct - self._seen)
         unseen = b"\n".join([*fresh, b""])
-        self._seen |= fresh
+        self._seen.update(fresh)
         self._seen_bytes += len(unseen)
-        for pattern, matches in super().hits(unseen, bool).items():
-            for _, line in matches:
-                self._matched[line].append(pattern)
+        for pattern, spans in super().hits(Window(unseen), bool):
+            for number, _ in spans:
+                self._matched[fresh[number - 1]].append(pattern)
         found: Hits = defaultdict(list)
         if matched := distinct & self._matched.keys():
-            for number in compress(count(1), map(matched.__contains__, lines)):
-                for pattern in self._matched[lines[number - 1]]:
-                    found[pattern].append((number, lines[number - 1]))
-        return {pattern: matches for pattern, matches in found.items() if wanted(pattern)}
+            for number in compress(count(window.first_line), map(matched.__contains__, lines)):
+                for pattern in self._matched[lines[number - window.first_line]]:
+                    found[pattern].append((number, number))
+        yield from ((pattern, spans) for pattern, spans in found.items() if wanted(pattern))

@@ -11,7 +11,7 @@ from itertools import chain
 
 import jinja2
 
-from flightrules.insight.metrics import metrics
+from flightrules.insight.metrics import metrics_in
 from flightrules.insight.site import evidence
 from flightrules.insight.site.prose import Prose, statement
 from flightrules.model.glob import Glob, regex_source
@@ -53,10 +53,10 @@ def build_site(
     workspace, now = Workspace(repo, pack), moment(at)
     loaded = workspace.require_working().require()
     inside = workspace.name_of(os.path.abspath(out))
-    if not os.fspath(out) or (inside and not policy_files(loaded).without_examples([f"{inside}/index.html"])):
+    if not os.fspath(out) or (inside and f"{inside}/index.html" in policy_files(loaded)):
         raise FlightRulesError(Problem("usage", "OUT is empty, or among the pack's rules", fix="name another folder"))
     folder = _Folder(os.fspath(out))
-    measured = metrics(records, repo, pack=pack, against=against, at=at) if records else None
+    measured = metrics_in(workspace, records, against, at) if records else None
     by_rule = defaultdict(list)
     for rule in measured.rules.values() if measured else ():
         by_rule[rule.id].append(rule)

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from flightrules.checkers.decisions import Standing
 from flightrules.model import clock
 from flightrules.model.json_text import parse_json
 from flightrules.model.pack import Pack
@@ -14,6 +13,7 @@ from flightrules.model.problem import FlightRulesError, Problem
 from flightrules.ops.decide import standings
 from flightrules.pack.corpus import MAX_FILE_BYTES, MAX_TOTAL_BYTES
 from flightrules.pack.locate import is_outside
+from flightrules.policy.decisions import Standing
 from flightrules.repo.files import read_bytes
 from flightrules.repo.history import history
 from flightrules.repo.workspace import StrPath, Workspace
@@ -67,7 +67,7 @@ class Waivers(NamedTuple):
 def waivers(workspace: Workspace, pack: Pack, against: str | None, at: str) -> Waivers:
     listed: list[Standing] = []
     if not is_outside(pack.dir) and workspace.disk.entries(pack.path("decisions")):
-        listed = standings(Workspace(workspace.root, workspace.on_disk(pack.dir), workspace.loader), against, at)
+        listed = standings(workspace, against, at)
     horizon = clock.days_after(at, SOON_DAYS)
     result = Waivers(defaultdict(list), [])
     for found in sorted(listed, key=lambda found: (found.decision and found.decision.expires) or ""):

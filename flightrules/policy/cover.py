@@ -1,0 +1,129 @@
+"""What decisions cover. Only one that bears on the change is verified, or spoken of."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
+from typing import Any, NamedTuple
+
+from flightrules.decisions.format import VERSION, Decision, Waived
+from flightrules.model.findings import Finding, Outcome
+from flightrules.model.records import Rule
+from flightrules.model.text import some
+from flightrules.policy.decisions import Decisions, Standing
+
+
+class Cover(NamedTuple):
+    decisions: Sequence[Standing] = ()
+    """Those that together settle a rule's outcome. None, unless they settle all of it."""
+    reasons: Sequence[str] = ()
+    """Why each of the others does not."""
+
+
+def cover_findings(
+    rule: Rule,
+    outcome: Outcome,
+    decisions: Decisions,
+    is_spent: Callable[[Decision, Waived], bool],
+    followed: Callable[[list[Finding]], Mapping[Finding, str]],
+) -> Cover:
+    """A waiver covers the very lines that were signed, and no more of them than were signed.
+
+    `is_spent` says whether those lines have landed and gone again. `followed` gives, for some findings, the path of
+    a waiver that counts and whose code they have become.
+    """
+    listed: dict[tuple[str, str, str], list[tuple[str, Decision, Waived]]] = defaultdict(list)
+    for path, decision in decisions.about(rule.id).items():
+        for waived in decision.findings:
+            listed[waived.path, waived.code, waived.mark].append((path, decision, waived))
+
+    def binding(finding: Finding) -> list[tuple[str, Decision, Waived]]:
+        alike = [*listed.get((finding.path, finding.code, finding.mark), ())]
+        alike += listed.get((finding.path, finding.code, ""), ()) if finding.mark else ()
+        return [entry for entry in alike if entry[2].binds(finding)]
+
+    present = chain(outcome.findings, outcome.old_beside_new())
+    totals = Counter(waived for finding in present for waived in {entry[2] for entry in binding(finding)})
+    used, reasons, uncovered = {}, {}, []
+    for finding in outcome.findings:
+        for path, decision, waived in binding(finding):
+            if not decisions.counts(path):
+                reasons[path] = decisions.standing(path).why_not
+            elif is_spent(decision, waived):
+                reasons[path] = f"{path} does not count: its line has landed, and is no longer there"
+            elif totals[waived] <= waived.allowed:
+                used[path] = decisions.standing(path)
+                break
+            else:
+                used.setdefault(path, decisions.standing(path))
+        else:
+            uncovered.append(finding)
+    holders = followed(uncovered) if uncovered else {}
+    used |= {path: decisions.standing(path) for path in holders.values()}
+    if not (further := [finding for finding in uncovered if finding not in holders]):
+        return Cover([used[path] for path in sorted(used)])
+    places = some(dict.fromkeys(finding.place for finding in further))
+    reasons |= {path: f"{path} does not count: the change has a further finding, at {places}" for path in used}
+    for finding in further:
+        # A waiver of a line that differs only in its spacing or quotes is worth a word too.
+        for path, _, _ in listed.get((finding.path, finding.code, finding.mark), ()):
+            edited = f"{path} does not count: {finding.place} is not exactly the line that was signed"
+            reasons.setdefault(path, edited if decisions.counts(path) else decisions.standing(path).why_not)
+    return Cover((), list(reasons.values()))
+
+
+def cover_hunks(
+    rule: Rule,
+    decisions: Decisions,
+    present: Callable[[int], Mapping[str, Any]],
+    has_landed: Callable[[Decision], bool],
+) -> Cover:
+    """Each decision must hold whole, and together they must hold all of the change in the rule's scope.
+
+    `present` gives the change's hunks as a decision of that version hashes them.
+    """
+    holding, reasons = [], []
+    # An attestation says that the rule holds, so it goes before a waiver.
+    for path, decision in sorted(decisions.about(rule.id).items(), key=lambda item: item[1].kind):
+        if not decision.hunks:
+            continue
+        hunks = present(decision.version)
+        differing = [file for file, signed in decision.hunks.items() if not _holds(signed, hunks.get(file))]
+        # Hunks do not say where they go, so once a change has landed its decision must not fit another.
+        if has_landed(decision):
+            if not differing:
+                reasons.append(f"{path} does not count: it was for a change that has landed")
+        elif not decisions.counts(path):
+            reasons.append(decisions.standing(path).why_not)
+        elif differing:
+            reasons.append(f"{path} does not count: the change is not the one signed, in {some(differing)}")
+        else:
+            holding.append(decisions.standing(path))
+    attestations = [one for one in holding if one.decision and one.decision.kind == "attestation"]
+    for together in (attestations, holding):
+        if together and not _unsigned(together, present(VERSION)):
+            return Cover(together)
+    further = some(_unsigned(holding, present(VERSION))) if holding else ""
+    return Cover(
+        (),
+        [
+            *reasons,
+            *(f"{one.path} does not count: the change has more than was signed, in {further}" for one in holding),
+        ],
+    )
+
+
+def _holds(signed: str | list[str], present: str | list[str] | None) -> bool:
+    """Whether all that was signed for a file is in its change, in the same order."""
+    if present is None or isinstance(signed, str):
+        return signed == present
+    remaining = iter(present)
+    return all(hunk in remaining for hunk in signed)
+
+
+def _unsigned(holding: Iterable[Standing], present: Mapping[str, list[str]]) -> list[str]:
+    """The files that have a hunk which none of the decisions binds. Signing one hunk twice does not allow two."""
+    signed: dict[str, Counter[str]] = defaultdict(Counter)
+    for standing in holding:
+        for file, hunks in standing.decision.hunks.items() if standing.decision else ():
+            signed[file] |= Counter(present.get(file, ()) if isinstance(hunks, str) else hunks)
+    return [file for file, hunks in present.items() if file not in signed or Counter(hunks) - signed[file]]

@@ -1,0 +1,149 @@
+"""Which decisions count."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from flightrules.decisions.format import MAX_DECISION_BYTES, Decision, rule_hash
+from flightrules.model.pack import Pack
+from flightrules.model.problem import Json
+from flightrules.model.tree import REGULAR, Tree, read_files
+
+State = Literal["valid", "expired", "superseded", "invalid"]
+
+
+class Standing(NamedTuple):
+    """A decision's file, and whether it counts."""
+
+    path: str
+    decision: Decision | None
+    state: State
+    why: str = ""
+    signer: str | None = None
+    self_approved: bool = False
+
+    @property
+    def why_not(self) -> str:
+        return f"{self.path} does not count: {self.why}"
+
+    def to_json(self) -> Json:
+        content = self.decision.content if self.decision else {}
+        shown = {
+            key: content[key] for key in ("kind", "rule", "revision", "reason", "created", "expires") if key in content
+        }
+        status = {"state": self.state, "why": self.why, "signer": self.signer, "selfApproved": self.self_approved}
+        return {"file": self.path} | shown | status
+
+
+def read_decisions(tree: Tree, pack: Pack) -> dict[str, Decision | str]:
+    """Each file in the pack's decisions/, or the reason that it is not a decision."""
+    entries = {
+        path: entry for path, entry in tree.entries(pack.path("decisions")).items() if pack.keeps("decisions", path)
+    }
+    found: dict[str, Decision | str] = dict.fromkeys(sorted(entries), "it is not a regular file of 8 MiB at most")
+    for blob in tree.read(
+        {path: entry for path, entry in entries.items() if entry.mode in REGULAR}, MAX_DECISION_BYTES
+    ):
+        try:
+            found[blob.path] = Decision.parse(blob.data) if blob.whole else found[blob.path]
+        except ValueError as error:
+            found[blob.path] = str(error)
+    return found
+
+
+FindSigner = Callable[[bytes, str, bytes, str], str]
+"""Given content, its signature, the approvers and the time, names who signed. Raises ValueError if no approver did."""
+
+
+class Decisions:
+    """The decisions that travel with a change, under the base's pack and approvers. Each is verified on use."""
+
+    def __init__(
+        self,
+        pack: Pack,
+        base: Tree,
+        files: Mapping[str, Decision | str],
+        at: str,
+        find_signer: FindSigner,
+        authors: Callable[[], set[str]] = set,
+    ) -> None:
+        self._pack, self._base, self._at, self._authors = pack, base, at, authors
+        self.files, self._find_signer = files, find_signer
+        self._standings: dict[str, Standing] = {}
+        self._by_subject: dict[str | None, dict[str, Decision]] = defaultdict(dict)
+        for path, decision in files.items():
+            if isinstance(decision, Decision):
+                self._by_subject[decision.rule or decision.content.get("plan")][path] = decision
+
+    @cached_property
+    def approvers(self) -> bytes:
+        return b"".join(
+            blob.data for blob in read_files(self._base, [self._pack.path("approvers")], MAX_DECISION_BYTES)
+        )
+
+    @property
+    def can_be_made(self) -> bool:
+        listed = any(line.strip()[:1] not in b"#" for line in self.approvers.splitlines())
+        return listed or self._pack.settings.unsigned_decisions
+
+    def standing(self, path: str) -> Standing:
+        decision = self.files[path]
+        return (
+            self.weigh(path, decision) if isinstance(decision, Decision) else Standing(path, None, "invalid", decision)
+        )
+
+    def about(self, rule_or_plan: str) -> Mapping[str, Decision]:
+        """By path. None has been verified."""
+        return self._by_subject.get(rule_or_plan, {})
+
+    def counts(self, path: str) -> bool:
+        return self.standing(path).state == "valid"
+
+    def weigh(self, path: str, decision: Decision) -> Standing:
+        """Of any decision, whether or not it is among `files`."""
+        known = self._standings.get(path)
+        if known is None or known.decision != decision:
+            known = self._standings[path] = self._verified(path, decision)
+        return known
+
+    def _verified(self, path: str, decision: Decision) -> Standing:
+        signer = None
+        try:
+            if decision.signature:
+                signer = self._find_signer(decision.signed_bytes, decision.signature, self.approvers, self._at)
+            elif not self._pack.settings.unsigned_decisions:
+                raise ValueError("it is not signed")
+        except ValueError as error:
+            return Standing(path, decision, "invalid", str(error))
+        # With no signature, nothing shows that anyone but the author decided.
+        own = (
+            signer is None or signer.lower() in decision.content.get("authors", ()) or signer.lower() in self._authors()
+        )
+        return Standing(path, decision, *self._state(decision), signer, own)
+
+    def _state(self, decision: Decision) -> tuple[State, str]:
+        if decision.expired(self._at):
+            return "expired", f"it expired on {decision.expires}"
+        if decision.rule is None:
+            return "valid", ""
+        rule = self._pack.rules.get(decision.rule)
+        if rule is None or self._pack.status(rule) == "retired":
+            return "superseded", f"{decision.rule} is not a live rule of the base"
+        if (rule.revision, rule_hash(rule)) != (decision.content["revision"], decision.content["ruleHash"]):
+            return (
+                "superseded",
+                f"it is for revision {decision.content['revision']} of {rule.id}, which has been revised",
+            )
+        if decision.kind == "attestation":
+            asked_for = rule.kind.by == "person"
+            return ("valid", "") if asked_for else ("invalid", f"{rule.id} is not checked by attestation")
+        if not rule.waivable:
+            return "invalid", f"{rule.id} is not waivable"
+        days = self._pack.settings.max_waiver_days
+        # Counting from now as well keeps a waiver dated in the future from lasting longer.
+        start = datetime.fromisoformat(min(decision.content["created"], self._at))
+        if datetime.fromisoformat(decision.content["expires"]) - start > timedelta(days=days):
+            return "invalid", f"it lasts longer than the {days} days that the base allows"
+        return "valid", ""

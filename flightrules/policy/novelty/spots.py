@@ -1,0 +1,124 @@
+"""Findings while they are being paired, and the file that each stands in."""
+
+import re
+from bisect import bisect_left
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Hashable, Iterable
+from functools import lru_cache
+
+from flightrules.model.content import END, START, Lines
+from flightrules.model.findings import Finding
+from flightrules.policy.novelty.tokens import Tokens
+
+ELSEWHERE = "elsewhere"
+"""In place of an alignment: the old finding was paired without one, and can excuse nothing more."""
+_NO_TOKENS = Tokens("", {}, [])
+
+
+class Source:
+    """One version of one file."""
+
+    def __init__(self, path: str, lines: Lines) -> None:
+        self.path, self.lines = path, lines
+        self.tokens = _NO_TOKENS
+        self._paragraphs: dict[int, int | None] = {}
+
+    def cover(self, spans: Iterable[range]) -> None:
+        """See to it that `tokens` has the lines around these."""
+        self.tokens = self.tokens.covering(self.path, self.lines, [span for span in spans if span])
+
+    def key(self, first: int, stop: int) -> int:
+        """Equal for lines that are the same to the byte."""
+        return hash(tuple(map(self.lines.get, range(first, stop))))
+
+    def paragraph(self, number: int) -> int | None:
+        """A key for the run of lines around this one, whatever their order. None for a lone, indented line."""
+        if number not in self._paragraphs:
+            first = last = number
+            while self._has_text(first - 1):
+                first -= 1
+            while self._has_text(last + 1):
+                last += 1
+            lines = [self.lines.get(line, b"") for line in range(first, last + 1)]
+            is_lone = len(lines) == 1 and not lines[0][:1].strip()
+            key = None if is_lone else hash(tuple(sorted(line.strip(b" \t,") for line in lines)))
+            self._paragraphs |= dict.fromkeys(range(first, last + 1), key)
+        return self._paragraphs[number]
+
+    def _has_text(self, number: int) -> bool:
+        line = self.lines.get(number, END)
+        return line not in (START, END) and bool(line.strip())
+
+
+class Spot:
+    __slots__ = ("alignment", "finding", "kind", "lines", "partner", "region", "source", "used_until", "wasted")
+
+    def __init__(self, finding: Finding, source: Source) -> None:
+        self.finding, self.source, self.lines = finding, source, finding.lines
+        # `grep` gives the line itself as its message, and the comparison has its own way with that.
+        quotes_line = (
+            finding.message.rstrip("…").encode(errors="replace") in source.lines.get(finding.line or -1, b"")[:2000]
+        )
+        self.kind = finding.code, "" if quotes_line else _gist(finding.message)
+        self.region = range(0)
+        self.partner: Spot | None = None
+        """Of a present finding: the earlier one that excuses it."""
+        self.alignment: Hashable = None
+        """Of an earlier finding: the one place that its code has gone to."""
+        self.used_until = self.wasted = 0
+
+
+@lru_cache(maxsize=4096)
+def _gist(message: str) -> str:
+    return re.sub(r"""[\d\s"'(),]+""", "", message)  # It may quote the code.
+
+
+Key = Callable[[Spot], Hashable]
+"""Spots of one kind with the same key are the same finding. None is no key."""
+Waiting = dict[Hashable, deque[Spot]]
+
+
+def waiting_by(key: Key, earlier: Iterable[Spot]) -> Waiting:
+    waiting: Waiting = defaultdict(deque)
+    for old in earlier:
+        if old.alignment is None and (value := key(old)) is not None:
+            waiting[old.kind, value].append(old)
+    return waiting
+
+
+def take_from(waiting: Waiting, key: Key, present: list[Spot]) -> list[Spot]:
+    """Pair each spot with the first that waits under its key. Returns those that are left."""
+    for spot in present if waiting else ():
+        olds = waiting.get((spot.kind, key(spot)))
+        while olds and spot.partner is None:
+            if (old := olds.popleft()).alignment is None:
+                spot.partner, old.alignment = old, ELSEWHERE
+    return [spot for spot in present if spot.partner is None]
+
+
+def pair_by(key: Key, present: list[Spot], earlier: list[Spot]) -> list[Spot]:
+    return take_from(waiting_by(key, earlier), key, present) if present else present
+
+
+def anchors(new: Source, old: Source, disputed: Iterable[bytes]) -> tuple[list[int], list[int]]:
+    """The numbers, on each side, of lines that stayed: the longest run of unique lines that kept their order."""
+    left_out = {b"", *disputed}
+
+    def unique(source: Source) -> dict[bytes, int]:
+        counts = Counter(source.lines.values())
+        return {line: number for number, line in source.lines.items() if counts[line] == 1 and line not in left_out}
+
+    old_numbers = unique(old)
+    pairs = sorted((number, old_numbers[line]) for line, number in unique(new).items() if line in old_numbers)
+    # Patience sorting. `tails[n]` is the lowest old number that ends a run of n + 1 lines.
+    tails: list[int] = []
+    lengths = []
+    for _, old_number in pairs:
+        length = bisect_left(tails, old_number)
+        tails[length : length + 1] = [old_number]
+        lengths.append(length)
+    run: list[tuple[int, int]] = []
+    for pair, length in zip(reversed(pairs), reversed(lengths), strict=True):
+        if length == len(tails) - 1 - len(run):
+            run.append(pair)
+    return [number for number, _ in reversed(run)], [number for _, number in reversed(run)]

@@ -1,0 +1,95 @@
+"""The tokens around a file's findings, held so that any two stretches are quick to compare."""
+
+from array import array
+from bisect import bisect_left, bisect_right
+
+from flightrules.model.content import END, START, Lines, merged
+from flightrules.model.findings import Finding
+from flightrules.policy.novelty.lexers import lexer_for
+
+NEIGHBOURS = 4
+MARGIN = 100
+"""How many lines are read on each side of a finding. A statement is taken to be no longer than this."""
+
+_CLOSERS = frozenset(map(hash, ")]}"))
+_MOST_CLOSERS = 40
+_LONG_STRETCH = 64
+
+
+class Tokens:
+    """Each token is held as its hash, which has 64 bits and a key that differs from run to run."""
+
+    def __init__(self, path: str, lines: Lines, windows: list[range]) -> None:
+        self._lines, self._windows = lines, windows
+        self._ids, self._places = array("q"), array("q")
+        self._keys: dict[tuple[int, int], int] = {}
+        lexer = lexer_for(path)
+        for window in self._windows:
+            numbers = [number for number in window if lines.get(number, END) not in (START, END)]
+            # A file's start and end are neighbours like any other. A window's are like nothing else.
+            edge = hash((id(self), window.start))
+            self._pad(hash(START) if window.start <= 1 else edge, window.start << 32)
+            for number, column, text in lexer((number, lines[number].decode(errors="replace")) for number in numbers):
+                self._ids.append(hash(text))
+                self._places.append(number << 32 | column + 1)
+            is_last = not numbers or lines.get(numbers[-1] + 1) == END
+            self._pad(hash(END) if is_last else edge, window.stop << 32)
+
+    def covering(self, path: str, lines: Lines, spans: list[range]) -> "Tokens":
+        """These if they reach far enough around each span, and otherwise tokens that do."""
+        end = max(lines, default=0) + 1  # A tool may give any number.
+        windows = merged(
+            [*self._windows, *merged((range(min(s.start, end), min(s.stop, end)) for s in spans), MARGIN)], 0
+        )
+        if windows == self._windows:
+            return self
+        if self._windows:
+            windows = [range(end + MARGIN)]  # Or each rule might ask for a little more.
+        return Tokens(path, lines, windows)
+
+    def _pad(self, token: int, place: int) -> None:
+        self._ids.extend([token] * (NEIGHBOURS + 1))
+        self._places.extend([place] * (NEIGHBOURS + 1))
+
+    def region(self, finding: Finding) -> range | None:
+        """The finding's tokens, or None if they were not read."""
+        first, last = finding.lines[0], finding.lines[-1]
+        index = bisect_right(self._windows, first, key=lambda window: window.start) - 1
+        if index < 0 or last not in self._windows[index] or self._lines.get(first, END) == END:
+            return None
+        start = bisect_left(self._places, first << 32 | 1)
+        stop = bisect_left(self._places, last + 1 << 32)
+        if finding.end_column:
+            # The range may start inside a token, such as a string.
+            start = max(start, bisect_right(self._places, first << 32 | finding.column) - 1)
+            # A tool that marks a function's name means the call, so new arguments make it another finding.
+            after = self._lines.get(last, b"")[:4000].decode(errors="replace")[finding.end_column - 1 :]
+            if not after.startswith("("):
+                stop = max(start, min(stop, bisect_left(self._places, last << 32 | finding.end_column)))
+        return range(start, stop)
+
+    def key(self, start: int, stop: int) -> int:
+        """Equal for equal stretches, in this file or another."""
+        if stop - start < _LONG_STRETCH:
+            return hash(self._ids[max(start, 0) : stop].tobytes())
+        if (start, stop) not in self._keys:
+            self._keys[start, stop] = hash(self._ids[max(start, 0) : stop].tobytes())
+        return self._keys[start, stop]
+
+    def left(self, start: int) -> int:
+        """A key for the neighbours before a stretch."""
+        return self.key(self._reach(start - 1, -1), start)
+
+    def right(self, stop: int) -> int:
+        return self.key(stop, self._reach(stop, 1) + 1)
+
+    def _reach(self, position: int, step: int) -> int:
+        """Where the last neighbour is. Closing brackets are not counted, since so much code has the same ones."""
+        wanted = NEIGHBOURS
+        for _ in range(_MOST_CLOSERS):
+            if not 0 <= position < len(self._ids):
+                break
+            if self._ids[position] not in _CLOSERS and not (wanted := wanted - 1):
+                break
+            position += step
+        return position
