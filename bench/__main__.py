@@ -1,6 +1,7 @@
-"""usage: python -m bench [lint] [plan] [check] [scenarios] [agents] [insight]
+"""usage: python -m bench [lint] [plan] [check] [growth] [real] [scenarios] [agents] [insight]
 
-KRANZ names the real kranz, and HISTORY a clone with 1,000 commits or more. What needs one says so without it.
+KRANZ names the real kranz, HISTORY a clone with 1,000 commits or more, and LARGE one with 15,000 files or more.
+What needs one says so without it.
 """
 
 import asyncio
@@ -17,7 +18,7 @@ from pathlib import Path
 from statistics import median
 
 import flightrules
-from bench import inputs
+from bench import awkward, inputs
 from bench.measure import FLIGHTRULES, Job, command, isolate, missed, not_measured, race, report, report_peak
 from flightrules.model import glob, scope
 
@@ -49,17 +50,15 @@ def lint() -> None:
     tiny, limit, large = (ours(forked(rules), *LINT) for rules in (8, 256, 10_000))
     if kranz := os.environ.get("KRANZ"):
         at_limit, at_large, theirs = race(limit, large, command(forked(256), kranz, *LINT))
-        report("lint, 256 rules: times the speed of kranz", at_limit, theirs, at_least=4)
+        report("lint, 256 rules: times the speed of kranz", at_limit, theirs, at_least=9)
         report("lint, 10,000 rules / kranz on 256", at_large, theirs, at_most=1.5)
-        report("lint, 8 rules / kranz", *race(tiny, command(forked(8), kranz, *LINT)))
+        report("lint, 8 rules / kranz", *race(tiny, command(forked(8), kranz, *LINT), rounds=21), at_most=1.6)
         report(
             "lint, 256 rules, no base / kranz",
             *race(ours(forked(256), *LINT[:3]), command(forked(256), kranz, *LINT[:3])),
         )
     else:
         not_measured("lint against kranz", "set KRANZ to its path")
-    imports = command(home, sys.executable, "-c", "import click, git, frontmatter")
-    report("lint, 8 rules / importing click, git and frontmatter", *race(tiny, imports, rounds=21), at_most=1.5)
     report("lint, 40,000 rules / 10,000", *race(ours(forked(40_000), *LINT), large, rounds=3), at_most=5)
     report_peak("lint, 10,000 rules", forked(10_000), *LINT)
 
@@ -106,12 +105,44 @@ def check() -> None:
     grep = command(root, "git", "grep", "-nP", "|".join(f"(?:{inputs.pattern(n)})" for n in range(200)), expect=(0, 1))
     every, single, grepping = race(ours(root, *audit), ours(one, *audit), grep, rounds=3)
     report("check --all, 200 patterns / 1 pattern", every, single, at_most=1.5)
-    report("check --all, 200 patterns / git grep -P", every, grepping, at_most=6)
+    report("check --all, 200 patterns / git grep -P", every, grepping, at_most=3)
     shutil.rmtree(one / "standards")
     inputs.commit(one, inputs.pack(10_000, patterns=True))
     inputs.write(one, change)
     report_peak("check, 10,000 rules, 50,000 files", one, "check", "--against", "HEAD")
     report_peak("check --all, 10,000 rules, 50,000 files", one, *audit)
+
+
+def growth() -> None:
+    """Inputs that invite quadratic work, each at two sizes."""
+    for what, (build, size, words) in awkward.INPUTS.items():
+        roots = [build(home / f"{build.__name__}-{scale}", size * scale) for scale in (4, 1)]
+        report(f"{what}: {4 * size:,} / {size:,}", *race(*(ours(root, *words) for root in roots), rounds=3), at_most=5)
+    report_peak("check, 40 rules with 20,000 old findings each", awkward.old_findings(home / "old", 20_000), "check")
+    root = inputs.repository(home / "untracked", inputs.pack_of([{"pattern": "x", "when-paths": "[src]"}]))
+    with open(root / "dump.sql", "wb") as file:
+        file.writelines([b"INSERT INTO t VALUES (1);\n" * 40_000] * 500)
+    report_peak("check, an untracked file of 500 MB in no scope", root, "check")
+    (root / "src").mkdir()
+    (root / "dump.sql").rename(root / "src/dump.sql")
+    report_peak("check, the same file in scope", root, "check")
+
+
+def real() -> None:
+    if not (source := os.environ.get("LARGE")):
+        not_measured("a large, real repository", "set LARGE to a clone of one")
+        return
+    root = home / "real"
+    inputs.git(home, "clone", "-q", os.path.abspath(source), str(root))
+    inputs.commit(root, inputs.pack_of([{"pattern": pattern, "level": "should"} for pattern in REAL_PATTERNS]))
+    files = len(subprocess.run(["git", "ls-files"], cwd=root, capture_output=True).stdout.splitlines())
+    audit = ("check", "--all", "--against", "HEAD")
+    grep = command(root, "git", "grep", "-nP", "|".join(f"(?:{pattern})" for pattern in REAL_PATTERNS))
+    report(f"check --all, 50 patterns, {files:,} real files / git grep -P", *race(ours(root, *audit), grep, rounds=3))
+    report_peak(f"check --all, {files:,} real files", root, *audit)
+    report_peak("the same, as JSON", root, *audit, "--format", "json")
+    inputs.git(root, "checkout", "-q", "HEAD~200", "--", ".")
+    report_peak("check of 200 commits' work there", root, "check", "--against", "HEAD")
 
 
 def scenarios() -> None:
@@ -216,10 +247,7 @@ def backtest() -> None:
         return
     root = home / "history"
     inputs.git(home, "clone", "-q", os.path.abspath(source), str(root))
-    files = inputs.pack(len(REAL_PATTERNS), patterns=True, scoped=False)
-    for number, real in enumerate(REAL_PATTERNS):
-        files[inputs.rule_path(number)] = files[inputs.rule_path(number)].replace(inputs.pattern(number), real)
-    inputs.write(root, files)
+    inputs.write(root, inputs.pack_of([{"pattern": pattern} for pattern in REAL_PATTERNS]))
     inputs.git(root, "add", "standards")
     replay = ours(root, "standards", "backtest", "--last", "1000", "--against", "HEAD")
     logs = [command(root, "git", "log", "-p", *option, "HEAD~1000..HEAD") for option in ([], ["--first-parent"])]
@@ -229,7 +257,7 @@ def backtest() -> None:
 
 
 def main() -> None:
-    sections = {section.__name__: section for section in (lint, plan, check, scenarios, agents, insight)}
+    sections = {section.__name__: section for section in (lint, plan, check, growth, real, scenarios, agents, insight)}
     try:
         isolate(home)
         compileall.compile_dir(Path(flightrules.__file__).parent, quiet=1)  # As an install does.

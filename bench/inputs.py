@@ -2,7 +2,7 @@
 
 import random
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 CONTRACT = '[pack]\nname = "bench"\nschema = 4\n\n[standards]\nroot = "rfcs"\n'
@@ -85,6 +85,18 @@ def pack(rules: int, *, patterns: bool = False, scoped: bool = True, settings: s
             f"domains: [{chance.choice(WORDS)}]\nstages: [implementation, merge]\nwhen-paths: [{scope}]\n"
             f"checker: {checker}\nwaivable: true\n---\n{' '.join(chance.choices(WORDS, k=190))}\n"
         )
+    return files
+
+
+def pack_of(rules: Sequence[Mapping[str, str]], settings: str = "") -> dict[str, str]:
+    """Enforced rules with these fields."""
+    files = {"standards/pack.toml": CONTRACT + settings}
+    files["standards/rfcs/all/rfc.md"] = "---\nid: RFC-1\ntitle: All\nowner: team\nstatus: enforced\n---\n"
+    for number, given in enumerate(rules):
+        fields = {"id": f"R-{number}", "revision": "1", "rfc": "RFC-1", "level": "must", "status": "active"}
+        fields |= {"statement": "Do not.", "domains": "[]", "stages": "[merge]", "checker": "forbid-pattern", **given}
+        lines = "".join(f"{key}: {value}\n" for key, value in fields.items())
+        files[f"standards/rfcs/all/rules/R-{number}.md"] = f"---\n{lines}---\n"
     return files
 
 

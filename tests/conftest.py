@@ -7,7 +7,12 @@ from hypothesis import HealthCheck, settings
 from tests.support import BIN, Repo, pack_files
 
 settings.register_profile(
-    "seeded", derandomize=True, deadline=None, database=None, max_examples=150, suppress_health_check=list(HealthCheck)
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=int(os.environ.get("EXAMPLES", 150)),
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
 

@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -319,3 +321,58 @@ def test_what_flightrules_wrote_into_the_checkout_is_not_judged(repo):
     assert repo.write({"src/b": "eval(1)"}).check("--report", "json=out.json").places() == [("src/b", 1)]
     assert repo.write({"src/b": ""}).check("--report", "json=out.json").verdict == ACCEPTED
     assert repo.commit({"out.json": "eval(1)"}).check("--report", "json=out.json").verdict == BLOCKED
+
+
+@pytest.mark.parametrize(
+    ("notes", "verdict"),
+    [
+        ({"notes/log.md": "- one\n- two\n- three\n"}, ACCEPTED),
+        ({"notes/log.md": "- one\n"}, ACCEPTED),
+        ({"notes/new.md": "Text"}, ACCEPTED),
+        ({"notes/log.md": "- one\r\n\r\n-  two\r\n\r\n"}, BLOCKED),
+        ({"notes/log.md": ""}, BLOCKED),
+        ({"notes/new.md": " \u00a0\u200b\n"}, BLOCKED),
+        ({"notes/log.md": None, "notes/new.md": "- one\n- two\n"}, BLOCKED),
+        ({"notes/log.md": None, "src/app.py": None}, ACCEPTED),
+        ({"notes/log.md": "", "src/app.py": None}, BLOCKED),
+    ],
+)
+def test_require_change_needs_more_than_blank_space_or_a_rename(repo, notes, verdict):
+    repo.start({rule_path(): rule_text(checker="require-change", pattern="notes/**"), "notes/log.md": "- one\n- two\n"})
+    assert repo.write({"src/app.py": "x = 2\n"} | notes).check().verdict == verdict
+
+
+@pytest.mark.parametrize(("own", "status"), [("fine", 0), ("eval(1)", 1)])
+def test_a_pre_merge_commit_hook_does_not_blame_the_change_for_what_the_base_brings(repo, own, status):
+    repo.commit({"src/b.py": own}).move_main({"src/legacy.py": "eval(2)"})
+    repo.write({".git/hooks/pre-merge-commit": "#!/bin/sh\nexec flightrules check --staged\n"})
+    assert (
+        subprocess.run(["git", "merge", "--no-edit", "main"], cwd=repo.root, capture_output=True).returncode == status
+    )
+
+
+def test_guidance_is_one_count_in_every_report(repo, tmp_path):
+    repo.start({rule_path(f"G{n}"): rule_text(f"G{n}", checker="none", level="should") for n in range(3)}).commit(
+        {"src/b": ""}
+    )
+    said = repo.text("check", f"--report=markdown={tmp_path}/summary", f"--record={tmp_path}/records").out
+    assert said.endswith("ok: 1 passed, 3 guidance\n")
+    assert repo.check().json["guidance"] == 3
+    others = [repo.text("standards", *words).out for words in (["backtest"], ["metrics", tmp_path / "records"])]
+    assert all("guidance, with no checker: 3 rules" in text for text in others)
+    assert [text for text in (said, (tmp_path / "summary").read_text(), *others) if "G1" in text] == []
+
+
+def test_a_scope_of_many_braces_is_an_error_that_names_its_file(repo):
+    ran = repo.write({rule_path(): rule_text(revision=2, when_paths=f'"{"{" * 1000}"')}).lint()
+    assert ran.problem("invalid-value")["file"] == rule_path()
+
+
+def test_more_findings_than_the_limit_are_not_a_pass(repo, monkeypatch):
+    monkeypatch.setattr("flightrules.checkers.driver.MAX_FINDINGS", 2)
+    assert repo.write({"src/a": "eval(1)\n" * 3}).check().verdict == UNCHECKED
+
+
+def test_an_audit_keeps_every_one_of_many_findings_in_order(repo):
+    repo.start({f"src/{n:02}": "eval(1)\n" * 30 for n in range(20)})
+    assert repo.check("--all").places() == [(f"src/{n:02}", line) for n in range(20) for line in range(1, 31)]

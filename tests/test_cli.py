@@ -2,9 +2,12 @@ import contextlib
 import os
 import pty
 import subprocess
+import sys
 
+import pytest
 import yaml
 
+from flightrules.pack.loader import Loader
 from tests.support import BIN, PROJECT, undecided
 
 
@@ -70,3 +73,27 @@ def test_the_actions_step_passes_its_inputs_as_data(repo, tmp_path):
         True,
         True,
     )
+
+
+def test_gitpython_is_loaded_only_to_clone(repo):
+    script = (
+        "import sys, flightrules; flightrules.check(); flightrules.lint(against='main'); print('git' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", script], cwd=repo.root, capture_output=True).stdout == b"False\n"
+
+
+@pytest.mark.parametrize(
+    ("words", "loads"),
+    [
+        (["check"], 1),
+        (["agents", "hook"], 1),
+        (["standards", "bump"], 3),
+        (["standards", "site", "../site", "--metrics", "../records"], 2),
+    ],
+)
+def test_a_command_loads_each_pack_once(repo, monkeypatch, words, loads):
+    """The base's, the working tree's, and the one that an edit would give."""
+    calls, load = [], Loader.load
+    monkeypatch.setattr(Loader, "load", lambda *arguments: calls.append(1) or load(*arguments))
+    assert repo.write({"src/b": "", "../records": ""}).text(*words, stdin='{"hook_event_name": "Stop"}').status == 0
+    assert len(calls) == loads

@@ -5,7 +5,19 @@ import subprocess
 
 import pytest
 
-from tests.support import ACCEPTED, BIN, BLOCKED, CONTRACT, TOML, make_key, refused, rule_path, rule_text, undecided
+from tests.support import (
+    ACCEPTED,
+    BIN,
+    BLOCKED,
+    CONTRACT,
+    TOML,
+    UNCHECKED,
+    make_key,
+    refused,
+    rule_path,
+    rule_text,
+    undecided,
+)
 
 NOW, LATER = "2030-01-01", "2030-03-01"
 FILLER = "".join(f"line_{n} = {n}\n" for n in range(20))
@@ -295,3 +307,69 @@ def test_mending_a_waived_line_is_seen_beside_an_old_one_like_it(signed):
     path = decide(signed.start(BAD).commit({"src/app.py": "eval(x)\n" + BAD["src/app.py"]})).json["decision"]["file"]
     signed.land().commit(BAD)
     assert check(signed, at=LATER).verdict == check(signed.write({path: None})).verdict == ACCEPTED
+
+
+@pytest.mark.parametrize("line", ["eval( x)", "  eval(x)", "eval(x) "])
+def test_until_it_lands_a_waiver_binds_the_very_bytes_of_its_line(signed, waiver, line):
+    ran = check(signed.commit({"src/app.py": f"{FILLER}{line}\n"}))
+    assert ran.verdict == BLOCKED
+    assert ran.rule()["notes"] == [f"{waiver} does not count: src/app.py:21 is not exactly the line that was signed"]
+
+
+def test_a_waiver_binds_every_line_of_a_match(signed):
+    signed.start({rule_path(): rule_text(waivable="true", pattern=r"eval\(\n.*")}).commit({"src/b": "eval(\na)\n"})
+    decide(signed)
+    assert check(signed).verdict == ACCEPTED
+    assert check(signed.write({"src/b": "eval(\nb)\n"})).verdict == BLOCKED
+
+
+@pytest.fixture
+def attested(signed):
+    return signed.start({rule_path(): rule_text(checker="manual-attestation", waivable="true")})
+
+
+def test_an_attestation_ends_when_a_line_feed_becomes_a_lone_return(attested):
+    decide(attested.commit({"src/run.sh": "# first\nexit 7\n"}), command="attest")
+    assert check(attested.write({"src/run.sh": "# first\r\nexit 7\r\n"})).verdict == ACCEPTED
+    assert check(attested.write({"src/run.sh": "# first\rexit 7\n"})).verdict == UNCHECKED
+
+
+@pytest.mark.parametrize(("second", "disposition"), [("attest", "passed"), ("waive", "waived")])
+def test_decisions_that_each_hold_also_hold_together(attested, second, disposition):
+    decide(attested.edit("src/app.py", "= 2\n", "= two\n"), command="attest")
+    decide(attested.write({"src/app.py": FILLER.replace("= 15\n", "= fifteen\n")}), command=second)
+    assert check(attested.edit("src/app.py", "= 2\n", "= two\n")).rule()["disposition"] == disposition
+    assert check(attested.edit("src/app.py", "= 9\n", "= nine\n")).verdict == UNCHECKED
+
+
+def test_an_attestation_holds_only_whole_in_order_and_once(attested):
+    def inserted(*lines):
+        text = FILLER
+        for number, line in zip((3, 9, 15), lines, strict=False):
+            text = text.replace(f"line_{number} ", f"{line}\nline_{number} ")
+        return attested.write({"src/app.py": text})
+
+    decide(inserted("guard()", "act()"), command="attest")
+    decide(attested, "--reason", "Again", command="attest")
+    assert check(attested).verdict == ACCEPTED
+    assert check(inserted("act()")).verdict == UNCHECKED
+    assert check(inserted("act()", "guard()")).verdict == UNCHECKED
+    assert check(inserted("guard()").edit("src/app.py", "line_15 ", "act()\nline_15 ")).verdict == UNCHECKED
+    assert check(inserted("guard()", "act()", "act()")).verdict == UNCHECKED
+
+
+@pytest.mark.parametrize("writing", ["--report json=src/out", "--format json > src/out", "--record src/out"])
+def test_a_report_left_in_the_checkout_voids_no_decision(attested, writing):
+    decide(attested.commit(BAD), command="attest")
+    assert (
+        subprocess.run(f"flightrules check {writing}", shell=True, cwd=attested.root, stdout=subprocess.PIPE).returncode
+        == 0
+    )
+    assert check(attested).verdict == ACCEPTED
+    assert check(attested.write({"src/out": "mine"})).verdict == UNCHECKED
+    assert subprocess.run("flightrules check >> src/out", shell=True, cwd=attested.root).returncode == 1
+
+
+def test_a_decision_that_has_lapsed_is_added_with_a_warning(signed, waiver):
+    assert check(signed.write({"src/app.py": FILLER}), at=LATER).warnings == ["decision-stale"]
+    assert check(signed).warnings == []

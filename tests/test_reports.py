@@ -93,7 +93,7 @@ def test_a_file_name_that_is_not_utf8_is_reported(repo):
     )
 
 
-@pytest.mark.parametrize("target", ["/dev/stdout", "/dev/stderr", "/dev/fd/3", "../log"])
+@pytest.mark.parametrize("target", ["-", "/dev/stdout", "/dev/stderr", "/dev/fd/3", "../log"])
 @pytest.mark.parametrize("redirect", [">> ../log", "> ../log", "| cat > ../log"])
 def test_a_report_to_an_open_stream_adds_to_the_log(failing, target, redirect):
     if target == "../log" and "cat" in redirect:

@@ -77,7 +77,7 @@ def _facts(change: Change, path: str, origin: str | None) -> Iterator[str]:
         yield f"submodule now at {new.oid}"
 
 
-def changes_in_scope(rule: Rule, subject: Subject, context: int = 0, read: Reader = exact_text) -> list[FileChange]:
+def changes_in_scope(rule: Rule, subject: Subject, context: int = 1, read: Reader = exact_text) -> list[FileChange]:
     changes = file_changes(subject.change, subject.origin, subject.changed(rule), context, read)
     real = subject.linked.real_after
     return [

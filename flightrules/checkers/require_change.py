@@ -2,6 +2,7 @@
 
 import codecs
 import hashlib
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from flightrules.checkers.subject import Subject
@@ -10,9 +11,9 @@ from flightrules.model.reach import Paths
 from flightrules.model.records import Rule
 from flightrules.model.scope import Scope, normalise_entries
 from flightrules.model.text import some
-from flightrules.model.tree import CHUNK_BYTES, SUBMODULE, Change, Entry, Tree, with_content
+from flightrules.model.tree import CHUNK_BYTES, SUBMODULE, SYMLINK, Change, Entry, Tree, with_content
 
-_SPACE = b" \t\r\n\f\v"
+_BLANK = re.compile(r"[\s\u200b-\u200d\u2060\ufeff]+")
 
 
 def check(rules: Sequence[Rule], subject: Subject) -> dict[str, Outcome]:
@@ -27,14 +28,14 @@ def check(rules: Sequence[Rule], subject: Subject) -> dict[str, Outcome]:
         unmet = [path for path in triggers if change.edits[path].new or not is_deleted]
         message = f"changed, but nothing that matches {rule.pattern} did"
         if required:
-            message = f"changed, but nothing new is written in {some(required, 3)}"
+            message = f"changed, but the text is empty, or as it was, in {some(required, 3)}"
         outcomes[rule.id] = Outcome([Finding(path, None, message) for path in unmet])
     return outcomes
 
 
 def _says_something_new(change: Change, paths: Sequence[str]) -> bool:
     """Whether one of the files has content that it did not have, and that no deleted file had, blank space aside."""
-    if not (written := change.news(paths)):
+    if not (written := {path: entry for path, entry in change.news(paths).items() if entry.mode != SYMLINK}):
         return False
     deleted = (
         [path for path, edit in change.edits.items() if not edit.new] if written.keys() - change.olds(paths) else []
@@ -50,6 +51,6 @@ def _contents(tree: Tree, entries: Mapping[str, Entry]) -> Iterator[tuple[str, b
     yield from ((path, entry.oid.encode()) for path, entry in entries.items() if entry.mode == SUBMODULE)
     for blob in tree.read(with_content(entries), CHUNK_BYTES):
         digest = hashlib.sha256()
-        for chunk in blob.chunks():
-            digest.update(chunk.removeprefix(codecs.BOM_UTF8).translate(None, _SPACE))
+        for text in codecs.iterdecode(blob.chunks(), "utf-8", "backslashreplace"):
+            digest.update(_BLANK.sub("", text).encode())
         yield blob.path, digest.digest()

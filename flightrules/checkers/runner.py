@@ -7,6 +7,8 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from flightrules.model.content import WHOLE_FILE_BYTES
+from flightrules.model.tree import Blob
 from flightrules.repo.git import fields
 from flightrules.repo.lfs import LfsStore
 from flightrules.repo.repository import Repository
@@ -66,6 +68,9 @@ class Runner:
         """Those on disk that git ignores, but for any in a folder that is ignored whole."""
         listed = self.repository.git.run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
         return [path for path in fields(listed) if not path.endswith("/")]
+
+    def lfs_content(self, blob: Blob) -> Blob | None:
+        return self.lfs.content(blob, WHOLE_FILE_BYTES)
 
     def recall(self, key: Hashable) -> Any:
         return self._memory.get(key)

@@ -63,7 +63,7 @@ class Side:
 
     def _content(self, stored: Blob) -> Blob | None:
         """None for a file in LFS whose content is not here."""
-        blob, exemptions = self.subject.runner.lfs.content(stored, WHOLE_FILE_BYTES), self.subject.exemptions
+        blob, exemptions = self.subject.runner.lfs_content(stored), self.subject.exemptions
         if blob and exemptions.has_generated_text(blob.path, blob.data):
             data = exemptions.written_by_people(blob.path, b"".join(blob.chunks()))
             return Blob(blob.path, blob.oid, len(data), data)
@@ -85,7 +85,7 @@ class Side:
         readable = {path: entry for path, entry in entries.items() if entry and entry.mode in REGULAR}
         blobs = tree.read(readable, WHOLE_FILE_BYTES)
         for path, by_rule in findings.items():
-            blob = self.subject.runner.lfs.content(next(blobs), WHOLE_FILE_BYTES) if path in readable else None
+            blob = self.subject.runner.lfs_content(next(blobs)) if path in readable else None
             spans = (
                 finding.lines or range(finding.line or 0, (finding.line or 0) + 1)
                 for some in by_rule.values()

@@ -2,14 +2,16 @@
 
 import hashlib
 import json
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from flightrules.model import clock
-from flightrules.model.findings import Finding, Outcome
+from flightrules.model.content import Lines
+from flightrules.model.findings import Finding, Outcome, line_mark
 from flightrules.model.hunks import FileChange
 from flightrules.model.json_text import parse_json, require_version
 from flightrules.model.problem import Json
@@ -27,6 +29,7 @@ _ON_A_RULE = _COMMON | {"rule": str, "revision": int, "ruleHash": str, "reason":
 _REQUIRED = {"waiver": _ON_A_RULE | {"expires": str}, "attestation": _ON_A_RULE, "approval": _COMMON | {"plan": str}}
 _OPTIONAL = {"expires": str, "authors": list, "findings": list, "hunks": dict, "signature": list}
 _FINDING = {"path": str, "code": str, "text": str, "mark": str, "count": int, "old": int}
+_SINCE_VERSION_2 = {"exact": str, "nth": list, "among": int}
 
 
 class Waived(NamedTuple):
@@ -41,6 +44,13 @@ class Waived(NamedTuple):
     """How many the file may have, so that one more copy is never covered."""
     old: int
     """How many of those were there before the change, and so were never the waiver's."""
+    text: str
+    nth: tuple[int, ...]
+    among: int
+    """Which of the file's lines with this mark are the waiver's, counting from 0, and how many those were in all.
+
+    Version 1 does not say.
+    """
 
     def binds(self, finding: Finding) -> bool:
         if (self.path, self.code) != (finding.path, finding.code):
@@ -66,7 +76,9 @@ class Decision:
             raise ValueError(f"its `kind` is not one of {', '.join(_REQUIRED)}")
         _check_types(document, _REQUIRED[document["kind"]], _OPTIONAL)
         for finding in document.get("findings", []):
-            _check_types(finding, _FINDING if document["version"] == 1 else _FINDING | {"exact": str}, {})
+            _check_types(finding, _FINDING if document["version"] == 1 else _FINDING | _SINCE_VERSION_2, {})
+            if not all(type(number) is int for number in finding.get("nth", ())):
+                raise ValueError("a finding's `nth` is not a list of numbers")
         for hashes in document.get("hunks", {}).values() if document["version"] > 1 else ():
             if not isinstance(hashes, list) or not all(isinstance(one, str) for one in hashes):
                 raise ValueError("its `hunks` are not lists of hashes")
@@ -110,8 +122,14 @@ class Decision:
 
     @cached_property
     def findings(self) -> list[Waived]:
-        listed = self.content.get("findings", [])
-        return [Waived(f["path"], f["code"], f["mark"], f.get("exact"), f["count"], f["old"]) for f in listed]
+        return [
+            Waived(
+                *(f["path"], f["code"], f["mark"], f.get("exact"), f["count"], f["old"], f["text"]),
+                nth=tuple(f.get("nth", ())),
+                among=f.get("among", 0),
+            )
+            for f in self.content.get("findings", [])
+        ]
 
     def expired(self, at: str) -> bool:
         return self.expires is not None and self.expires <= at
@@ -141,33 +159,47 @@ def binds_findings(rule: Rule, outcome: Outcome) -> bool:
     return bool(outcome.findings) and not outcome.error and rule.kind.reads == "files"
 
 
-def bound_findings(outcome: Outcome) -> list[Json]:
+def marked_lines(lines: Lines) -> dict[str, list[int]]:
+    """The numbers of a file's lines, by their mark."""
+    numbers = defaultdict(list)
+    for number, line in lines.items():
+        numbers[line_mark(line)].append(number)
+    return numbers
+
+
+def bound_findings(outcome: Outcome, files: Mapping[str, Lines]) -> list[Json]:
+    """`files` are those that have the findings."""
+
     def identity(finding: Finding) -> tuple[str, str, str]:
         return finding.path, finding.code, finding.exact
 
-    examples = {identity(finding): finding for finding in outcome.findings}
-    new, old = Counter(map(identity, outcome.findings)), Counter(map(identity, outcome.old_beside_new()))
-    return [
-        {
-            "path": one.path,
-            "code": one.code,
-            "text": one.text,
-            "mark": one.mark if one.lines else "",
-            "exact": one.exact,
-        }
-        | {"count": new[key] + old[key], "old": old[key]}
-        for key, one in examples.items()
-    ]
+    alike = defaultdict(list)
+    for finding in outcome.findings:
+        alike[identity(finding)].append(finding)
+    old, marks = Counter(map(identity, outcome.old_beside_new())), cache(lambda path: marked_lines(files[path]))
+    bound = []
+    for key, findings in alike.items():
+        first = findings[0]
+        twins = marks(first.path).get(first.mark, []) if first.lines else []
+        lines = {finding.line for finding in findings}
+        entry = {"path": first.path, "code": first.code, "text": first.text, "mark": first.mark if first.lines else ""}
+        counts = {"count": len(findings) + old[key], "old": old[key], "among": len(twins)}
+        bound.append(
+            entry | counts | {"exact": first.exact, "nth": [n for n, line in enumerate(twins) if line in lines]}
+        )
+    return bound
 
 
 def hunk_hashes(changes: Iterable[FileChange]) -> dict[str, list[str]]:
-    """For each file, a hash of each fact and each hunk, blind to line numbers."""
+    """For each file, a hash of each fact and of each run of changed lines, blind to line numbers.
+
+    The hunks must have one line of context. A run is bound with the line above it, so it cannot be put elsewhere.
+    """
     hashes = {}
     for change in changes:
-        parts = [
-            *(fact.encode(errors="surrogateescape") for fact in change.facts),
-            *(b"\n".join(hunk.lines) for hunk in change.hunks),
-        ]
+        parts = [fact.encode(errors="surrogateescape") for fact in change.facts]
+        for hunk in change.hunks:
+            parts += re.findall(rb"(?m)^(?: .*\n)?(?:[-+].*\n)+", b"".join(line + b"\n" for line in hunk.lines))
         hashes[change.path] = [hashlib.sha256(part).hexdigest()[:32] for part in parts]
     return hashes
 

@@ -7,11 +7,11 @@ import re
 
 # The lengths are far below the real ones, since a line may have been cut in the middle of a token.
 _TOKEN = re.compile(
-    r"(?<![A-Z])(?:AKIA|ASIA)(?=[0-9A-Z]{6})[0-9A-Z]+"
+    r"AKIA[0-9A-Z]{6,}|ASIA(?=[A-Z]*[0-9])[0-9A-Z]{12,}"
     r"|(?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|[sr]k_live_|sk-(?:ant|proj)-|pypi-AgE|AIza)[\w-]{6,}"
 )
 _RUN = re.compile(r"[A-Za-z0-9][A-Za-z0-9+/]{15,}")
-_LONG_WORD = re.compile(r"[A-Za-z0-9]{32,}")
+_LONG_RUN = re.compile(r"[A-Za-z0-9][A-Za-z0-9+/]{31,}")
 _KEY_BODY = re.compile(r"(?<=PRIVATE KEY)(?: BLOCK)?-----.*?(?:-----END|\Z)", re.DOTALL)
 
 
@@ -20,7 +20,7 @@ def masked(text: str) -> str:
     text = _KEY_BODY.sub(lambda body: _RUN.sub(_start, body[0]), text)
     text, tokens = _TOKEN.subn(_start, text)
     # A key's ID often has its secret beside it, and that has no shape of its own.
-    return (_RUN if tokens else _LONG_WORD).sub(_start_if_random, text)
+    return (_RUN if tokens else _LONG_RUN).sub(_start_if_random, text)
 
 
 def _start(secret: re.Match[str]) -> str:
@@ -28,5 +28,7 @@ def _start(secret: re.Match[str]) -> str:
 
 
 def _start_if_random(run: re.Match[str]) -> str:
-    is_random = all(re.search(kind, run[0]) for kind in ("[a-z]", "[A-Z]", "[0-9]"))
-    return _start(run) if is_random else run[0]
+    """Random text changes between capitals, small letters and digits twice as often as a name or a path does."""
+    is_mixed = re.search("[a-z]", run[0]) and re.search("[A-Z]", run[0])
+    changes = len(re.findall("[a-z]+|[A-Z]+|[0-9]+|[+/]", run[0]))
+    return _start(run) if is_mixed and changes >= 0.42 * len(run[0]) else run[0]

@@ -1,6 +1,7 @@
 """`standards waive`, `standards attest` and `standards decisions`."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -27,6 +28,7 @@ from flightrules.ops.judged_change import JudgedChange
 from flightrules.ops.signing import Signer
 from flightrules.pack.consistency import unknown_id
 from flightrules.policy.decisions import Decisions, Standing, read_decisions
+from flightrules.policy.tracing import read_whole
 from flightrules.repo.comparison import Comparison
 from flightrules.repo.workspace import StrPath, Workspace, moment
 
@@ -132,7 +134,10 @@ def _bind(judged: JudgedChange, rule: Rule, content: Json) -> Ruling:
     if outcome.held:
         raise nothing("the change does not break it")
     if binds_findings(rule, outcome):
-        return Ruling(Decision(content | {"findings": bound_findings(outcome)}), rule, outcome, ())
+        paths = sorted({finding.path for finding in outcome.findings})
+        files = read_whole(subject.change.after, subject.change.after.find(paths), subject.runner.lfs_content)
+        bound = bound_findings(outcome, defaultdict(dict, files))
+        return Ruling(Decision(content | {"findings": bound}), rule, outcome, ())
     if not (changes := changes_in_scope(rule, subject)):
         raise nothing("the change edits nothing in its scope")
     return Ruling(Decision(content | {"hunks": hunk_hashes(changes)}), rule, outcome, changes)

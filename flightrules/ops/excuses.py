@@ -9,7 +9,6 @@ from flightrules.checkers.driver import evaluate
 from flightrules.checkers.side import Side
 from flightrules.checkers.subject import Subject
 from flightrules.decisions.format import Decision, Waived, binds_findings, file_hashes, hunk_hashes
-from flightrules.model.content import WHOLE_FILE_BYTES
 from flightrules.model.findings import Finding, Outcome, by_place, described
 from flightrules.model.pack import Pack
 from flightrules.model.problem import Problem
@@ -19,6 +18,7 @@ from flightrules.model.text import some
 from flightrules.ops.landed import LandedDecisions
 from flightrules.policy import cover, floor, waivers
 from flightrules.policy.decisions import Decisions, read_decisions
+from flightrules.policy.following import Following
 from flightrules.repo.base import UNSHALLOW
 from flightrules.repo.comparison import Comparison
 
@@ -35,6 +35,7 @@ class Excuses:
         self._comparison, self._subject, self._at, self._pack = comparison, subject, at, subject.pack
         repository = comparison.workspace.repository
         self._authors = cache(lambda: repository.authors(comparison.heads, comparison.base.commit))
+        self._lapsed: dict[str, set[tuple[str, int | None]]] = {}
         self.on_base = LandedDecisions(repository, comparison.base.commit, self._pack)
         is_up_to_date = merged or comparison.fork.commit == comparison.base.commit
         self._at_start = (
@@ -80,9 +81,8 @@ class Excuses:
                 by_rule[decision.rule][path] = decision
         return by_rule
 
-    def _following(self, subject: Subject) -> waivers.Following:
-        content = partial(subject.runner.lfs.content, limit=WHOLE_FILE_BYTES)
-        return waivers.Following(subject.stored, self._at_start, content, subject.linked.real_after)
+    def _following(self, subject: Subject) -> Following:
+        return Following(subject.stored, self._at_start, subject.runner.lfs_content, subject.linked.real_after)
 
     def with_lapsed(self, rule: Rule, outcome: Outcome) -> Outcome:
         subject, landed = self._subject, self._landed_waivers(rule)
@@ -96,6 +96,7 @@ class Excuses:
         findings, reasons = waivers.lapsed_findings(
             outcome, subject.change.edits, landed, self.decisions, self._following(subject)
         )
+        self._lapsed[rule.id] = {(finding.path, finding.line) for finding in findings}
         return _with_new(outcome, findings, subject)._replace(notes=(*reasons, *outcome.notes)) if findings else outcome
 
     def cover(self, rule: Rule, outcome: Outcome) -> cover.Cover:
@@ -105,12 +106,14 @@ class Excuses:
             return cover.cover_hunks(rule, self.decisions, cache(partial(self._hunks, rule)), self.on_base.has_landed)
         landed = self._landed_waivers(rule)
 
-        def is_spent(waiver: Decision, waived: Waived) -> bool:
-            return waiver in landed.values() and self._at_start.is_spent(waiver, waived)
+        def is_spent(waiver: Decision, waived: Waived, finding: Finding) -> bool:
+            # A landed waiver that held this very finding would have kept it from lapsing.
+            has_lapsed = (finding.path, finding.line) in self._lapsed.get(rule.id, ())
+            return waiver in landed.values() and (has_lapsed or self._at_start.is_spent(waiver, waived))
 
         def followed(findings: list[Finding]) -> Mapping[Finding, str]:
             kept = {path: waiver for path, waiver in landed.items() if self.decisions.files.get(path) == waiver}
-            if not (kept and self._subject.audit):
+            if not (findings and kept and self._subject.audit):
                 return {}
             return waivers.still_waived(findings, kept, self.decisions, self._following(self._subject))
 
@@ -129,7 +132,7 @@ class Excuses:
             return None
         edits = self._subject.stored.edits
         problems = floor.added_decisions(self.decisions, self._earlier, edits)
-        if removed := floor.removed_waivers(self._pack, self.decisions, self._earlier, edits):
+        if removed := floor.removed_waivers(self._pack, self._subject.proposed, self.decisions, self._earlier, edits):
             # The code may have moved anywhere since it was waived.
             audit = replace(self._subject, audit=True)
             for name, outcome in evaluate(map(self._pack.rules.__getitem__, removed), audit).items():

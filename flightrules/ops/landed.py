@@ -1,6 +1,7 @@
 """What the history of a branch says of its decisions."""
 
 import posixpath
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -10,7 +11,7 @@ from flightrules.model.content import WHOLE_FILE_BYTES, read_lines
 from flightrules.model.findings import line_mark
 from flightrules.model.pack import Pack
 from flightrules.model.tree import REGULAR, Entry, read_files
-from flightrules.policy.waivers import Step
+from flightrules.policy.following import Step
 from flightrules.repo.changes import commit_edits
 from flightrules.repo.history import BlobCache, Commit, as_change, history
 from flightrules.repo.repository import Repository
@@ -75,14 +76,24 @@ class LandedDecisions:
         return not all(self._has_line(landing.id, waived) for waived in waiver.findings)
 
     def steps(self, waivers: Collection[Decision], paths: Collection[str], start: str | None) -> Iterator[Step]:
-        signed = {waiver.signed_bytes for waiver in waivers}
-        if not (landings := [commit.id for content, commit in self._landings.items() if content in signed]):
+        landed: dict[str, set[bytes]] = defaultdict(set)
+        for waiver in waivers:
+            if landing := self._landings.get(waiver.signed_bytes):
+                landed[landing.id].add(waiver.signed_bytes)
+        if not landed:
             return
         # Of commits along one line of first parents, the merge base is the oldest.
-        oldest = self._repository.git.text("merge-base", "--octopus", *dict.fromkeys(landings))
-        folders = sorted(paths) if len(paths) <= MOST_PATHSPECS else ()
-        commits = history(self._repository, start or self._commit, folders=folders, since=oldest, whole=True)
+        oldest = self._repository.git.text("merge-base", "--octopus", *landed)
+        by_commit = {commit.id: commit for commit in self._landings.values()}
+        folders = {*paths, *(posixpath.dirname(path) for commit in by_commit.values() for path in commit.edits)}
+        commits = history(
+            self._repository,
+            start or self._commit,
+            folders=sorted(folders) if len(folders) <= MOST_PATHSPECS else (),
+            since=by_commit[oldest].parent,
+            whole=True,
+        )
         edits = (edit for commit in commits for path, edit in commit.edits.items() if path in paths)
         cache = BlobCache(self._repository, edits, _READ_AHEAD_BYTES)
         for commit in commits:
-            yield Step(as_change(self._repository, commit, cache), commit.parent)
+            yield Step(as_change(self._repository, commit, cache), commit.parent, landed.get(commit.id, ()))

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import chain
 from typing import Any, NamedTuple
 
 from flightrules.decisions.format import VERSION, Decision, Waived
@@ -19,56 +18,60 @@ class Cover(NamedTuple):
     """Why each of the others does not."""
 
 
+class _Signed:
+    """The findings that a rule's waivers list, each with the path and the content of its waiver."""
+
+    def __init__(self, waivers: Mapping[str, Decision]) -> None:
+        self._listed: dict[tuple[str, str, str], list[tuple[str, Decision, Waived]]] = defaultdict(list)
+        for path, waiver in waivers.items():
+            for waived in waiver.findings:
+                self._listed[waived.path, waived.code, waived.mark].append((path, waiver, waived))
+
+    def like(self, finding: Finding) -> list[tuple[str, Decision, Waived]]:
+        """Those for the same line, whatever its spacing and quotes, or for the whole file."""
+        marks = dict.fromkeys([finding.mark, ""])
+        return [entry for mark in marks for entry in self._listed.get((finding.path, finding.code, mark), ())]
+
+    def tally(self, findings: Iterable[Finding]) -> Counter[Waived]:
+        return Counter(waived for one in findings for waived in {w for _, _, w in self.like(one) if w.binds(one)})
+
+
 def cover_findings(
     rule: Rule,
     outcome: Outcome,
     decisions: Decisions,
-    is_spent: Callable[[Decision, Waived], bool],
+    is_spent: Callable[[Decision, Waived, Finding], bool],
     followed: Callable[[list[Finding]], Mapping[Finding, str]],
 ) -> Cover:
     """A waiver covers the very lines that were signed, and no more of them than were signed.
 
-    `is_spent` says whether those lines have landed and gone again. `followed` gives, for some findings, the path of
-    a waiver that counts and whose code they have become.
+    `is_spent` says whether those lines have landed, and a finding is none of them. `followed` gives, for some
+    findings, the path of a waiver that counts and whose code they have become.
     """
-    listed: dict[tuple[str, str, str], list[tuple[str, Decision, Waived]]] = defaultdict(list)
-    for path, decision in decisions.about(rule.id).items():
-        for waived in decision.findings:
-            listed[waived.path, waived.code, waived.mark].append((path, decision, waived))
-
-    def binding(finding: Finding) -> list[tuple[str, Decision, Waived]]:
-        alike = [*listed.get((finding.path, finding.code, finding.mark), ())]
-        alike += listed.get((finding.path, finding.code, ""), ()) if finding.mark else ()
-        return [entry for entry in alike if entry[2].binds(finding)]
-
-    present = chain(outcome.findings, outcome.old_beside_new())
-    totals = Counter(waived for finding in present for waived in {entry[2] for entry in binding(finding)})
-    used, reasons, uncovered = {}, {}, []
+    signed = _Signed(decisions.about(rule.id))
+    new, old = signed.tally(outcome.findings), signed.tally(outcome.old_beside_new())
+    used, reasons, uncovered = set(), {}, []
     for finding in outcome.findings:
-        for path, decision, waived in binding(finding):
+        for path, waiver, waived in signed.like(finding):
             if not decisions.counts(path):
-                reasons[path] = decisions.standing(path).why_not
-            elif is_spent(decision, waived):
-                reasons[path] = f"{path} does not count: its line has landed, and is no longer there"
-            elif totals[waived] <= waived.allowed:
-                used[path] = decisions.standing(path)
-                break
+                reasons[path] = decisions.standing(path).why
+            elif not waived.binds(finding):
+                reasons[path] = f"{finding.place} is not exactly the line that was signed"
+            elif is_spent(waiver, waived, finding):
+                reasons[path] = f"it has landed, and was for another line than {finding.place}"
+            elif new[waived] + max(old[waived], waived.old) > waived.allowed:
+                reasons[path] = f"the change has a further finding, at {finding.place}"
             else:
-                used.setdefault(path, decisions.standing(path))
+                used.add(path)
+                break
         else:
             uncovered.append(finding)
-    holders = followed(uncovered) if uncovered else {}
-    used |= {path: decisions.standing(path) for path in holders.values()}
-    if not (further := [finding for finding in uncovered if finding not in holders]):
-        return Cover([used[path] for path in sorted(used)])
-    places = some(dict.fromkeys(finding.place for finding in further))
-    reasons |= {path: f"{path} does not count: the change has a further finding, at {places}" for path in used}
-    for finding in further:
-        # A waiver of a line that differs only in its spacing or quotes is worth a word too.
-        for path, _, _ in listed.get((finding.path, finding.code, finding.mark), ()):
-            edited = f"{path} does not count: {finding.place} is not exactly the line that was signed"
-            reasons.setdefault(path, edited if decisions.counts(path) else decisions.standing(path).why_not)
-    return Cover((), list(reasons.values()))
+    holders = followed(uncovered)
+    used.update(holders.values())
+    if not (further := dict.fromkeys(finding.place for finding in uncovered if finding not in holders)):
+        return Cover([decisions.standing(path) for path in sorted(used)])
+    reasons |= dict.fromkeys(sorted(used), f"the change has a further finding, at {some(further)}")
+    return Cover((), [f"{path} does not count: {why}" for path, why in reasons.items()])
 
 
 def cover_hunks(

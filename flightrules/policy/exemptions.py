@@ -10,6 +10,7 @@
 """
 
 import posixpath
+import re
 import tomllib
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -27,6 +28,8 @@ from flightrules.model.tree import Change, ancestors, read_files
 from flightrules.pack.corpus import MAX_FILE_BYTES
 from flightrules.policy.exported import exported_lines, unformatted
 from flightrules.policy.pin import PIN_KEY, SEED_KEY
+
+_PARAGRAPH = re.compile(rb"^[^\r\n]+(?:\r?\n(?![-+*#] |<!--)[ \t]*\S[^\r\n]*)*", re.MULTILINE)
 
 
 def _example_folders(pack: Pack) -> tuple[str, ...]:
@@ -137,8 +140,10 @@ class Exemptions:
         """A file that `has_generated_text`, without that text. Every line keeps its number."""
         if self.is_paperwork(path):
             return self._own_keys(path, data)
-        lines = data.splitlines(keepends=True)
-        return b"".join(b"\n" if line.strip() and unformatted(line) in self._exported else line for line in lines)
+        # A formatter may have wrapped an item or a paragraph over several lines.
+        return _PARAGRAPH.sub(
+            lambda one: b"\n" * one[0].count(b"\n") if unformatted(one[0]) in self._exported else one[0], data
+        )
 
     @cached_property
     def _exported(self) -> set[bytes]:

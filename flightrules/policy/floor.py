@@ -67,7 +67,11 @@ def added_decisions(
 
 
 def removed_waivers(
-    pack: Pack, decisions: Decisions, earlier: Mapping[str, Decision | str], edited: Container[str]
+    pack: Pack,
+    proposed: Pack | None,
+    decisions: Decisions,
+    earlier: Mapping[str, Decision | str],
+    edited: Container[str],
 ) -> dict[str, dict[str, Decision]]:
     """By rule and path, the waivers of findings that a change removes while their rule can still find any."""
     kept = _contents(decisions.files)
@@ -75,9 +79,14 @@ def removed_waivers(
     for path, decision in earlier.items():
         if path in edited and isinstance(decision, Decision) and decision.findings and _content(decision) not in kept:
             rule = pack.rules.get(decision.rule or "")
-            if rule and rule.kind.reads == "files" and pack.status(rule) != "retired":
+            if rule and rule.kind.reads == "files" and not any(_retires(side, rule.id) for side in (pack, proposed)):
                 removed[rule.id][path] = decision
     return removed
+
+
+def _retires(pack: Pack | None, name: str) -> bool:
+    """Retiring is final, so the change's own word for it will do."""
+    return pack is not None and name in pack.rules and pack.status(pack.rules[name]) == "retired"
 
 
 def _content(decision: Decision) -> tuple[bytes, str | None]:

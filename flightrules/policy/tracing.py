@@ -25,6 +25,11 @@ Content = Callable[[Blob], Blob | None]
 """Gives what a stored file stands for, which differs if it is in LFS."""
 
 
+def read_whole(tree: Tree, entries: Mapping[str, Entry], content: Content) -> dict[str, Lines]:
+    regular = {path: entry for path, entry in entries.items() if entry.mode in REGULAR}
+    return {blob.path: read_lines(content(blob), [range(2**32)]) for blob in tree.read(regular, WHOLE_FILE_BYTES)}
+
+
 class Trail:
     """Where some findings' code stood in one version after another, starting from the newest."""
 
@@ -35,15 +40,16 @@ class Trail:
             self.at[path][line].add(number)
         self.edited: set[int] = set()
         """The findings whose line had a word that was not followed."""
+        self.born: dict[int, bytes] = {}
+        """The findings whose trail ended in the latest step, each with its line there."""
         self._content = content
 
     def read(self, tree: Tree, entries: Mapping[str, Entry]) -> dict[str, Lines]:
-        regular = {path: entry for path, entry in entries.items() if entry.mode in REGULAR}
-        everything = [range(2**32)]
-        return {blob.path: read_lines(self._content(blob), everything) for blob in tree.read(regular, WHOLE_FILE_BYTES)}
+        return read_whole(tree, entries, self._content)
 
     def step_back(self, change: Change) -> dict[str, Lines]:
         """Go from the version after a change to the one before it. Returns that one's files that hold a place."""
+        self.born = {}
         if not (paths := [path for path in self.at if path in change.edits]):
             return {}
         origin, leaving = Origins(change), {path: self.at.pop(path) for path in paths}
@@ -63,6 +69,8 @@ class Trail:
             for line, findings in lines.items():
                 for earlier_path, earlier_line in moves.get((path, line), ()):
                     self.at[earlier_path][earlier_line] |= findings
+                if not moves.get((path, line)):
+                    self.born |= dict.fromkeys(findings, now.get(path, {}).get(line, b"") if line else b"")
         return {path: lines for path, lines in then.items() if path in self.at}
 
     def _follow_words(

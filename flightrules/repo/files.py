@@ -45,6 +45,8 @@ def write_output(path: str, data: bytes) -> None:
 
 def _open_descriptor(path: str) -> int | None:
     """The descriptor of this process that a path stands for, by its name or by leading to the same file."""
+    if path == "-":
+        return 1
     if numbered := re.fullmatch(r"/(?:dev|proc/self)/fd/(\d+)", path):
         return int(numbered[1])
     for descriptor in (1, 2):

@@ -34,8 +34,8 @@ def note_reports(root: str, paths: Iterable[str]) -> None:
 
 
 def is_our_output(root: str, path: str) -> bool:
-    """Whether the shell has sent this process's output to the file."""
+    """Whether the shell has made the file to hold this process's output, of which there is none yet."""
     with suppress(OSError):
         status = os.lstat(f"{root}/{path}")
-        return any(os.path.samestat(status, os.fstat(descriptor)) for descriptor in (1, 2))
+        return not status.st_size and any(os.path.samestat(status, os.fstat(descriptor)) for descriptor in (1, 2))
     return False

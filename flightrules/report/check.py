@@ -125,7 +125,7 @@ def _coverage(result: CheckResult) -> Iterator[str]:
     if old := [f"{found.rule.id} ({found.old_findings:,})" for found in results if found.old_findings]:
         yield line(f"old findings, which do not block: {some(old, 12)}")
     if skipped := sorted({path for found in results for path in found.outcome.skipped}):
-        yield line(f"not searched, having no text: {some(skipped)}")
+        yield line(f"not searched, as their text is not here: {some(skipped)}")
 
 
 def tally(result: CheckResult) -> str:

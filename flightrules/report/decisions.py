@@ -32,7 +32,7 @@ def binding_lines(decision: Decision, rule: Rule, outcome: Outcome, changes: Seq
         yield line("  ", (change.path, "bold"), "".join(f" ({fact})" for fact in change.facts))
         for hunk in change.hunks:
             for text in masked(b"\n".join(hunk.lines).decode(errors="replace")).split("\n"):
-                yield line("    ", (text.expandtabs(4), "green" if text.startswith("+") else "red"))
+                yield line("    ", (text.expandtabs(4), {"+": "green", "-": "red"}.get(text[:1], "dim")))
 
 
 def standing_lines(standings: Sequence[Standing]) -> Iterator[str]:

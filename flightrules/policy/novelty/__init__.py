@@ -5,7 +5,6 @@ their neighbours on at least one side. A line that was not touched needs no neig
 first, and then each file that lost a finding. Each stretch of old code excuses itself once, so a copy is new.
 """
 
-import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Hashable, Iterator
@@ -19,7 +18,6 @@ from flightrules.policy.novelty.stretches import OldCode
 
 # Whole lines above and below that are the same to the byte. They settle most findings before any token is read.
 _SURROUNDINGS = ((3, 3), (6, 0), (0, 6))
-_IMPORT = re.compile(rb"\s*(?:import|from\s+\S+\s+import|use|using|#\s*include)\s")
 
 
 class Version(NamedTuple):
@@ -113,16 +111,24 @@ def _by_bytes(spots: list[Spot], olds: list[Spot]) -> list[Spot]:
     return spots
 
 
+def _unindented(spot: Spot) -> Hashable:
+    lines, finding = spot.source.lines, spot.finding
+    if not spot.lines or (first := lines.get(spot.lines.start)) is None:
+        return None
+    indent = len(first[:200]) - len(first[:200].lstrip())
+    return spot.source.unindented(spot.lines), finding.column and finding.column - indent
+
+
 def _that_stayed(spots: list[Spot], olds: list[Spot], now: Source, then: Source) -> list[Spot]:
-    """Pair the findings whose own lines were not touched, although those around them were."""
+    """Pair the findings whose own lines were at most indented, although those around them were edited."""
     free = [old for old in olds if old.alignment is None]
-    if disputed := set(map(_bytes_of, spots)) & set(map(_bytes_of, free)) - {None}:
+    if disputed := set(map(_unindented, spots)) & set(map(_unindented, free)):
         # A line that is in question is no evidence of where it stands.
-        lines = (now.lines[n] for spot in spots if _bytes_of(spot) in disputed for n in spot.lines if n in now.lines)
-        stayed = dict(zip((now, then), anchors(now, then, lines), strict=True))
+        numbers = {number for spot in spots if _unindented(spot) in disputed for number in spot.lines}
+        stayed = dict(zip((now, then), anchors(now, then, (now.lines.get(n, b"") for n in numbers)), strict=True))
 
         def in_gap(spot: Spot) -> Hashable:
-            own = _bytes_of(spot)
+            own = _unindented(spot)
             return own and (own, bisect_left(stayed[spot.source], spot.lines.start))
 
         spots = pair_by(in_gap, spots, free)
@@ -131,13 +137,15 @@ def _that_stayed(spots: list[Spot], olds: list[Spot], now: Source, then: Source)
 
 def _movable(spot: Spot) -> Hashable:
     """A key for code that has no lasting neighbours: an import, or a paragraph that was moved whole or sorted."""
-    lines = tuple([spot.source.lines.get(number, b"").strip(b" \t,") for number in spot.lines])
-    if not any(lines):
+    source, finding = spot.source, spot.finding
+    if not (spot.lines and source.text(spot.lines.start).strip()):
         return None
-    if _IMPORT.match(lines[0]):
-        return lines
-    paragraph = spot.source.paragraph(spot.lines.start)
-    return paragraph and (lines, paragraph)
+    if not source.is_import(spot.lines.start):
+        paragraph = source.paragraph(spot.lines.start)
+        return paragraph and (source.unindented(spot.lines), paragraph)
+    if finding.end_column and len(spot.lines) == 1:
+        return source.text(spot.lines.start)[finding.column - 1 : finding.end_column - 1]
+    return source.unindented(spot.lines)
 
 
 def _across_files(comparing: Comparing, new: ByFile, lost: ByFile) -> ByFile:

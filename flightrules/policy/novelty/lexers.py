@@ -4,6 +4,7 @@ No grammar is needed, only that both sides of a change are read alike. Where the
 punctuation all count, as they do in a shell. A misreading can only make old code look new.
 """
 
+import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
@@ -19,6 +20,8 @@ _COMMENT_MARKS = {
     "#": "py pyi pyx rb pl r ex exs jl toml tf hcl graphql gql bzl nix",
     "--": "sql lua hs elm",
 }
+_JOINS_STRINGS = ("py", "pyi")
+_INTERPOLATES = ("", "sh", "bash", "zsh", "php", "pl", "rb")
 _PROSE = ("md", "mdx", "markdown")
 
 # A bracket after one of these groups an expression. After any other word it makes a call.
@@ -31,16 +34,37 @@ _KEYWORDS = frozenset(
 _BEFORE_A_UNION = frozenset(["=", ":", "(", "<", "[", ">", ",", "?", "extends", "as"])
 
 _PIECE = re.compile(r"\w+|[^\w\s]")
+_STRING_PIECE = re.compile(r"\w+|\W")
 _PLAIN_PIECE = re.compile(r"(?<!\S)#|[()\[\]{};|&<>]|[^\s()\[\]{};|&<>,]+")
 _PROSE_PIECE = re.compile(r"[^\W_]+|[^\w\s*+|\\,;()-]")
 
 
 def lexer_for(path: str) -> Lexer:
-    ending = path.rpartition(".")[2].lower()
+    ending = posixpath.splitext(path)[1][1:].lower()
+    lexer: Lexer = _prose if ending in _PROSE else _plain
     for mark, endings in _COMMENT_MARKS.items():
         if ending in endings.split():
-            return partial(_code, _code_piece(mark))
-    return _prose if ending in _PROSE else _plain
+            lexer = partial(_code, _code_piece(mark))
+    if ending in _JOINS_STRINGS:
+        return lambda lines: _with_strings_apart(lexer(lines))
+    return partial(_with_quotes_kept, lexer) if ending in _INTERPOLATES else lexer
+
+
+def _with_strings_apart(tokens: Iterable[Token]) -> Iterator[Token]:
+    """Each string as its words, so that `"a " "b"` is `"a b"`. Being an f-string changes only a brace."""
+    for number, column, text in tokens:
+        prefix, _, inner = text.partition('"')
+        if not inner or text[0] == "\n":
+            yield number, column, text
+            continue
+        for piece in _STRING_PIECE.finditer(inner):
+            kind = prefix if piece[0] == "{" else prefix.replace("f", "")
+            yield number, column + (piece.start() and piece.start() + len(prefix) + 1), f'{kind}"{piece[0]}'
+
+
+def _with_quotes_kept(lexer: Lexer, lines: Iterable[tuple[int, str]]) -> Iterator[Token]:
+    """Where double quotes expand a variable, a single quote beside one is no matter of style."""
+    return lexer((n, line.replace("'", "\u2018") if "$" in line or "#{" in line else line) for n, line in lines)
 
 
 @cache
@@ -68,8 +92,11 @@ def _code(piece: re.Pattern[str], lines: Iterable[tuple[int, str]]) -> Iterator[
                 yield from _comment(number, line, match.start())
                 continue
             if text == "(":
-                calls.append(may_be_called)
-                counts = may_be_called
+                # `new Date` may be given empty parentheses.
+                counts = may_be_called and not (
+                    line.startswith(")", match.end()) and _is_constructed(line, match.start())
+                )
+                calls.append(counts)
             elif text == ")":
                 counts = calls.pop() if calls else True
             else:
@@ -80,6 +107,10 @@ def _code(piece: re.Pattern[str], lines: Iterable[tuple[int, str]]) -> Iterator[
                 yield number, match.start(), text if kind == "word" else _spelling(match, previous)
             previous = text
             may_be_called = text not in _KEYWORDS if kind == "word" else text in (")", "]")
+
+
+def _is_constructed(line: str, end: int) -> bool:
+    return bool(re.search(r"\bnew [\w.]+\Z", line[max(end - 80, 0) : end]))
 
 
 def _spelling(match: re.Match[str], previous: str) -> str:
@@ -93,8 +124,8 @@ def _spelling(match: re.Match[str], previous: str) -> str:
     if kind != "string":
         return text.lower().replace("'", '"')
     prefix, _, inner = text[:-1].partition(text[-1])
-    if text[-1] == "`":
-        inner = re.sub(r"\$\{[^}]*\}", lambda code: re.sub(r"[\s()]", "", code[0]), inner)
+    if text[-1] == "`" and "${" in inner:
+        prefix, inner = "$", re.sub(r"\$\{[^}]*\}", lambda code: re.sub(r"[\s()]", "", code[0]), inner)
     elif inner.isidentifier() and previous != "?" and match.string.startswith(":", match.end()):
         return inner  # A key, which needs no quotes.
     return prefix.lower().replace("u", "") + '"' + re.sub(r"""\\?["']""", '"', inner)

@@ -8,10 +8,13 @@ from functools import lru_cache
 
 from flightrules.model.content import END, START, Lines
 from flightrules.model.findings import Finding
-from flightrules.policy.novelty.tokens import Tokens
+from flightrules.policy.novelty.tokens import MARGIN, Tokens
 
 ELSEWHERE = "elsewhere"
 """In place of an alignment: the old finding was paired without one, and can excuse nothing more."""
+_MOST_ARGUMENT_LINES = 30
+_IMPORT = re.compile(rb"\s*(?:import|from\s+\S+\s+import|use|using|#\s*include)\s")
+_IMPORTED_NAME = re.compile(rb"\s+(?:type )?\w+(?: as \w+)?,?")
 _NO_TOKENS = Tokens("", {}, [])
 
 
@@ -21,6 +24,7 @@ class Source:
     def __init__(self, path: str, lines: Lines) -> None:
         self.path, self.lines = path, lines
         self.tokens = _NO_TOKENS
+        self._unindented: dict[range, int] = {}
         self._paragraphs: dict[int, int | None] = {}
 
     def cover(self, spans: Iterable[range]) -> None:
@@ -30,6 +34,33 @@ class Source:
     def key(self, first: int, stop: int) -> int:
         """Equal for lines that are the same to the byte."""
         return hash(tuple(map(self.lines.get, range(first, stop))))
+
+    def unindented(self, numbers: range) -> int:
+        """Equal for lines that differ only in their indentation, or a last comma."""
+        if numbers not in self._unindented:
+            self._unindented[numbers] = hash(tuple([self.lines.get(n, b"").strip(b" \t,") for n in numbers]))
+        return self._unindented[numbers]
+
+    def text(self, number: int) -> str:
+        return self.lines.get(number, b"")[:4000].decode(errors="replace")
+
+    def end_of_call(self, number: int, column: int) -> int:
+        """The last line of the arguments that open at a column, if any do. A block among them is not included."""
+        text, depth = self.text(number)[column - 1 :], 0
+        for last in range(number, number + _MOST_ARGUMENT_LINES) if text.startswith("(") else ():
+            depth += text.count("(") - text.count(")")
+            if depth <= 0 or text.rstrip().endswith("{"):
+                return last
+            text = self.text(last + 1)
+        return number
+
+    def is_import(self, number: int) -> bool:
+        """Whether a line is an import, or one of the names in the brackets of one."""
+        first = number
+        while first > number - MARGIN and _IMPORTED_NAME.fullmatch(self.lines.get(first, b"")):
+            first -= 1
+        opening = self.lines.get(first, b"")
+        return bool(_IMPORT.match(opening)) and (first == number or opening.rstrip().endswith((b"(", b"{")))
 
     def paragraph(self, number: int) -> int | None:
         """A key for the run of lines around this one, whatever their order. None for a lone, indented line."""
@@ -55,17 +86,24 @@ class Spot:
 
     def __init__(self, finding: Finding, source: Source) -> None:
         self.finding, self.source, self.lines = finding, source, finding.lines
-        # `grep` gives the line itself as its message, and the comparison has its own way with that.
-        quotes_line = (
-            finding.message.rstrip("…").encode(errors="replace") in source.lines.get(finding.line or -1, b"")[:2000]
-        )
-        self.kind = finding.code, "" if quotes_line else _gist(finding.message)
+        if finding.end_column and self.lines:
+            self.lines = range(self.lines.start, source.end_of_call(self.lines[-1], finding.end_column) + 1)
+        line = source.lines.get(finding.line or -1, b"")
+        self.kind = finding.code, "" if _quotes_its_line(finding, line) else _gist(finding.message)
         self.region = range(0)
         self.partner: Spot | None = None
         """Of a present finding: the earlier one that excuses it."""
         self.alignment: Hashable = None
         """Of an earlier finding: the one place that its code has gone to."""
         self.used_until = self.wasted = 0
+
+
+def _quotes_its_line(finding: Finding, line: bytes) -> bool:
+    """`grep` gives the line itself as its message, which then says nothing that the comparison would not."""
+    said, line = finding.message.encode(errors="surrogateescape"), line[:4000].strip()
+    if finding.message.endswith("…"):
+        return line.startswith(said.removesuffix("…".encode()))
+    return line == said
 
 
 @lru_cache(maxsize=4096)
@@ -102,11 +140,12 @@ def pair_by(key: Key, present: list[Spot], earlier: list[Spot]) -> list[Spot]:
 
 def anchors(new: Source, old: Source, disputed: Iterable[bytes]) -> tuple[list[int], list[int]]:
     """The numbers, on each side, of lines that stayed: the longest run of unique lines that kept their order."""
-    left_out = {b"", *disputed}
+    left_out = {b"", *map(bytes.strip, disputed)}
 
     def unique(source: Source) -> dict[bytes, int]:
-        counts = Counter(source.lines.values())
-        return {line: number for number, line in source.lines.items() if counts[line] == 1 and line not in left_out}
+        lines = list(map(bytes.strip, source.lines.values()))
+        counts, numbered = Counter(lines), zip(source.lines, lines, strict=True)
+        return {line: number for number, line in numbered if counts[line] == 1 and line not in left_out}
 
     old_numbers = unique(old)
     pairs = sorted((number, old_numbers[line]) for line, number in unique(new).items() if line in old_numbers)

@@ -14,21 +14,26 @@ _MOST_TRIES = 32
 _MOST_INDEXED_TOKENS = 100_000
 _MOST_WASTED_TOKENS = 5_000_000
 
+# How many neighbours must be the same, on the left and on the right. The longer reaches come first, or a finding
+# could take the place of one that is only like it, and leave that one with none.
+_REACHES = (16, 8, 6, 5, NEIGHBOURS)
+_EVIDENCE = ((NEIGHBOURS, NEIGHBOURS), *(sides for reach in _REACHES for sides in ((reach, 0), (0, reach))))
+
 _Place = tuple[Spot, int]
 
 
 def _placed(spots: Iterable[Spot]) -> list[Spot]:
     placed = []
     for spot in spots:
-        if spot.lines and (region := spot.source.tokens.region(spot.finding)) is not None:
+        if spot.lines and (region := spot.source.tokens.region(spot.finding, spot.lines)) is not None:
             spot.region = region
             placed.append(spot)
     return placed
 
 
-def _with_neighbours(spot: Spot, left: bool, right: bool) -> Hashable:
+def _with_neighbours(spot: Spot, left: int, right: int) -> Hashable:
     tokens, start, stop = spot.source.tokens, spot.region.start, spot.region.stop
-    return spot.kind, tokens.key(start, stop), left and tokens.left(start), right and tokens.right(stop)
+    return spot.kind, tokens.key(start, stop), tokens.left(start, left), tokens.right(stop, right)
 
 
 def _seeds(spot: Spot, position: int) -> tuple[Hashable, Hashable]:
@@ -49,21 +54,24 @@ class OldCode:
         self._in_file: dict[Hashable, list[Spot]] = defaultdict(list)
         for old in placed:
             self._in_file[old.source, old.kind].append(old)
-        self._by_extent: dict[tuple[bool, bool], dict[Hashable, deque[Spot]]] = {}
+        self._by_extent: dict[tuple[int, int], dict[Hashable, deque[Spot]]] = {}
 
     def excuse(self, present: list[Spot]) -> list[Spot]:
         """Pair what can be, the best evidence first, and return the rest."""
         spots = _placed(present)
-        for left, right in ((True, True), (True, False), (False, True)):
+        for left, right in _EVIDENCE:
             for spot in spots:
-                if spot.partner is None:
-                    self._with_same_extent(spot, left, right)
+                self._with_same_extent(spot, left, right)
             for spot in spots:
                 if spot.partner is None and spot.region:
                     self._with_other_extent(spot, left, right)
+            spots = [spot for spot in spots if spot.partner is None and self._has_a_chance(spot)]
         return [spot for spot in present if spot.partner is None]
 
-    def _with_same_extent(self, spot: Spot, left: bool, right: bool) -> None:
+    def _has_a_chance(self, spot: Spot) -> bool:
+        return not spot.region or any(any(self._candidates(spot, side)) for side in (0, 1))
+
+    def _with_same_extent(self, spot: Spot, left: int, right: int) -> None:
         if (left, right) not in self._by_extent:
             self._by_extent[left, right] = defaultdict(deque)
             for old in self._free:
@@ -102,7 +110,7 @@ class OldCode:
                 for old, old_position in islice(places, _MOST_TRIES):
                     yield old, old_position - position
 
-    def _with_other_extent(self, spot: Spot, left: bool, right: bool) -> None:
+    def _with_other_extent(self, spot: Spot, left: int, right: int) -> None:
         """For lines that were split or joined."""
         for old, shift in self._candidates(spot, 0 if right else 1):
             image = range(spot.region.start + shift, spot.region.stop + shift)
@@ -124,7 +132,7 @@ class OldCode:
         return [other for other in olds[first:stop] if other.region]
 
 
-def _in_one_stretch(spot: Spot, old: Spot, shift: int, left: bool, right: bool) -> bool:
+def _in_one_stretch(spot: Spot, old: Spot, shift: int, left: int, right: int) -> bool:
     """Whether the same tokens cover both regions, with the same neighbours."""
     now, then = spot.source.tokens, old.source.tokens
     start, stop = spot.region.start, spot.region.stop
@@ -133,8 +141,8 @@ def _in_one_stretch(spot: Spot, old: Spot, shift: int, left: bool, right: bool) 
     start, stop = min(start, old.region.start - shift), max(stop, old.region.stop - shift)
     if min(start, start + shift) < 0 or old.wasted > _MOST_WASTED_TOKENS:
         return False
-    if (left and now.left(start) != then.left(start + shift)) or (
-        right and now.right(stop) != then.right(stop + shift)
+    if now.left(start, left) != then.left(start + shift, left) or now.right(stop, right) != then.right(
+        stop + shift, right
     ):
         return False
     old.wasted += stop - start

@@ -12,6 +12,7 @@ MARGIN = 100
 """How many lines are read on each side of a finding. A statement is taken to be no longer than this."""
 
 _CLOSERS = frozenset(map(hash, ")]}"))
+_OPEN, _CLOSE = hash("("), hash(")")
 _MOST_CLOSERS = 40
 _LONG_STRETCH = 64
 
@@ -51,9 +52,9 @@ class Tokens:
         self._ids.extend([token] * (NEIGHBOURS + 1))
         self._places.extend([place] * (NEIGHBOURS + 1))
 
-    def region(self, finding: Finding) -> range | None:
-        """The finding's tokens, or None if they were not read."""
-        first, last = finding.lines[0], finding.lines[-1]
+    def region(self, finding: Finding, lines: range) -> range | None:
+        """A finding's tokens, or None if they were not read. `lines` are its own, and those of its arguments."""
+        first, last = lines[0], lines[-1]
         index = bisect_right(self._windows, first, key=lambda window: window.start) - 1
         if index < 0 or last not in self._windows[index] or self._lines.get(first, END) == END:
             return None
@@ -62,11 +63,18 @@ class Tokens:
         if finding.end_column:
             # The range may start inside a token, such as a string.
             start = max(start, bisect_right(self._places, first << 32 | finding.column) - 1)
-            # A tool that marks a function's name means the call, so new arguments make it another finding.
-            after = self._lines.get(last, b"")[:4000].decode(errors="replace")[finding.end_column - 1 :]
-            if not after.startswith("("):
-                stop = max(start, min(stop, bisect_left(self._places, last << 32 | finding.end_column)))
+            own_stop = bisect_left(self._places, finding.lines[-1] << 32 | finding.end_column)
+            stop = self._past_arguments(max(start, min(stop, own_stop)), stop)
         return range(start, stop)
+
+    def _past_arguments(self, stop: int, line_stop: int) -> int:
+        """A tool that marks a function's name means the call, so new arguments make it another finding."""
+        depth = 0
+        for position in range(stop, line_stop):
+            depth += (self._ids[position] == _OPEN) - (self._ids[position] == _CLOSE)
+            if depth <= 0:
+                return stop if position == stop else position + 1
+        return line_stop
 
     def key(self, start: int, stop: int) -> int:
         """Equal for equal stretches, in this file or another."""
@@ -76,17 +84,16 @@ class Tokens:
             self._keys[start, stop] = hash(self._ids[max(start, 0) : stop].tobytes())
         return self._keys[start, stop]
 
-    def left(self, start: int) -> int:
+    def left(self, start: int, neighbours: int) -> int:
         """A key for the neighbours before a stretch."""
-        return self.key(self._reach(start - 1, -1), start)
+        return self.key(self._reach(start - 1, -1, neighbours), start) if neighbours else 0
 
-    def right(self, stop: int) -> int:
-        return self.key(stop, self._reach(stop, 1) + 1)
+    def right(self, stop: int, neighbours: int) -> int:
+        return self.key(stop, self._reach(stop, 1, neighbours) + 1) if neighbours else 0
 
-    def _reach(self, position: int, step: int) -> int:
+    def _reach(self, position: int, step: int, wanted: int) -> int:
         """Where the last neighbour is. Closing brackets are not counted, since so much code has the same ones."""
-        wanted = NEIGHBOURS
-        for _ in range(_MOST_CLOSERS):
+        for _ in range(wanted + _MOST_CLOSERS):
             if not 0 <= position < len(self._ids):
                 break
             if self._ids[position] not in _CLOSERS and not (wanted := wanted - 1):
