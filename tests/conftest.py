@@ -11,7 +11,7 @@ settings.register_profile(
     derandomize=True,
     deadline=None,
     database=None,
-    max_examples=int(os.environ.get("EXAMPLES", 150)),
+    max_examples=150,
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")

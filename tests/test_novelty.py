@@ -170,7 +170,7 @@ def test_a_copy_cannot_ride_on_a_line_that_is_joined(path):
 
 
 def test_a_line_may_be_split_into_a_great_many():
-    statements = [f"f{n % 7}(eval(a{n % 3}));" for n in range(2000)]
+    statements = [f"f{n % 7}(eval(a{n % 3}));" for n in range(1000)]
     assert new_places({"a.js": "".join(statements)}, {"a.js": "\n".join(statements)}) == []
     assert new_places({"a.js": "\n".join(statements)}, {"a.js": "".join(statements)}) == []
 

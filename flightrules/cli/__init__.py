@@ -92,3 +92,11 @@ def main(arguments: Sequence[str] | None = None, name: str = "flightrules") -> N
         )
         status = fail(FlightRulesError(Problem("internal-error", message, fix=fix)), wants_json)
     sys.exit(status or 0)
+
+
+def run() -> None:
+    """`main`, as the whole of a process."""
+    try:
+        main()
+    finally:
+        gc.freeze()  # Or leaving would take a last look at every object, which is a tenth of a small run.

@@ -3,6 +3,8 @@
 import json
 import os
 import sys
+from collections.abc import Iterable
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -78,18 +80,19 @@ def check(style: str, reports: list[list[str]], record: str | None, **options: A
 
         append_record(record, result, options["repo"])
     for report_style, file in reports:
-        write_output(file, _render(result, report_style).encode())
+        write_output(file, "".join(_render(result, report_style)).encode())
     if style in ("text", "github"):
         echo(check_lines(result))
     else:
-        click.echo(_render(result, style), nl=False)
+        sys.stdout.writelines(_render(result, style))
+        sys.stdout.flush()
     if style == "github":
         from flightrules.report.ci import github_annotations
 
         echo(github_annotations(result))
         if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
             with open(summary, "ab") as step_summary:
-                step_summary.write(_render(result, "markdown").encode())
+                step_summary.write("".join(_render(result, "markdown")).encode())
     _note_reports(result, [*(file for _, file in reports), *filter(None, [record])], options["repo"])
     return 0 if result.ok else 1
 
@@ -106,16 +109,21 @@ def _note_reports(result: "CheckResult", files: list[str], repo: str | None) -> 
             note_reports(workspace.root, inside)
 
 
-def _render(result: "CheckResult", style: str) -> str:
+def _render(result: "CheckResult", style: str) -> Iterable[str]:
     if style == "json":
-        return json.dumps(result.to_json(), indent=2) + "\n"
+        return _json(result.to_json())
 
     from flightrules.report import ci
     from flightrules.report.check import check_lines
     from flightrules.report.text import plain
 
     if style == "text":
-        return plain(check_lines(result)) + "\n"
+        return [plain(check_lines(result)), "\n"]
     if style == "markdown":
-        return ci.github_summary(result)
-    return json.dumps(ci.sarif(result) if style == "sarif" else ci.gitlab_code_quality(result), indent=2) + "\n"
+        return [ci.github_summary(result)]
+    return _json(ci.sarif(result) if style == "sarif" else ci.gitlab_code_quality(result))
+
+
+def _json(document: object) -> Iterable[str]:
+    """A piece at a time, since an audit's may be very long."""
+    return chain(json.JSONEncoder(indent=2).iterencode(document), ["\n"])

@@ -134,7 +134,7 @@ class Exemptions:
     def has_generated_text(self, path: str, data: bytes) -> bool:
         if path.endswith((".md", ".mdc")):
             return b"`flightrules agents export`" in data
-        return self.is_paperwork(path)
+        return (path.endswith(".json") or path == self._plan) and self.is_paperwork(path)
 
     def written_by_people(self, path: str, data: bytes) -> bytes:
         """A file that `has_generated_text`, without that text. Every line keeps its number."""

@@ -101,6 +101,8 @@ class _Searcher:
         self._plain = _Reading(forbidden, required, unix_lines, remembers)
         forbidden, required = list(filter(names_cr_or_mark, forbidden)), list(filter(names_cr_or_mark, required))
         self._as_saved = _Reading(forbidden, required, _with_endings, False) if forbidden or required else None
+        is_simple = not (remembers or requiring or self._as_saved or self._plain.spanning)
+        self._forbidden = self._plain.by_line.patterns if is_simple else None
 
     def _index(self, pattern: str) -> tuple[RuleIndex, str]:
         """The rules that forbid a pattern, and the message of its findings."""
@@ -109,6 +111,14 @@ class _Searcher:
         return self._indexes[pattern]
 
     def __call__(self, blob: Blob) -> dict[str, Findings]:
+        # Most files are small, plain and clean, and one pass of all the patterns shows it.
+        if (
+            self._forbidden
+            and blob.whole
+            and b"\0" not in blob.data
+            and not self._forbidden.matching(valid_utf8(unix_lines(blob.data)))
+        ):
+            return {}
         path, hits, present = blob.path, dict[str, _Matches](), set[str]()
         self._search(self._plain, blob, hits, present)
         if self._as_saved:

@@ -120,10 +120,10 @@ class Search:
 
     def __init__(self, patterns: Sequence[str], most: int, *, by_line: bool) -> None:
         """`most` bounds the matches of one pattern in one window."""
-        self._set, self._most, self._by_line = PatternSet(patterns, by_line=by_line), most, by_line
+        self.patterns, self._most, self._by_line = PatternSet(patterns, by_line=by_line), most, by_line
 
     def hits(self, window: Window, wanted: Callable[[str], object]) -> Iterator[tuple[str, Iterable[tuple[int, int]]]]:
-        for pattern in filter(wanted, self._set.matching(window.text)):
+        for pattern in filter(wanted, self.patterns.matching(window.text)):
             yield pattern, islice(matches(pattern, window, by_line=self._by_line), self._most)
 
 

@@ -11,10 +11,11 @@ from collections.abc import Callable, Container, Hashable, Iterator
 from functools import cache, partial
 from typing import NamedTuple
 
-from flightrules.model.content import Lines
+from flightrules.model.content import Lines, merged
 from flightrules.model.findings import ByFile, Finding, Findings
 from flightrules.policy.novelty.spots import ELSEWHERE, Source, Spot, anchors, pair_by, take_from, waiting_by
 from flightrules.policy.novelty.stretches import OldCode
+from flightrules.policy.novelty.tokens import MARGIN
 
 # Whole lines above and below that are the same to the byte. They settle most findings before any token is read.
 _SURROUNDINGS = ((3, 3), (6, 0), (0, 6))
@@ -163,8 +164,10 @@ def _across_files(comparing: Comparing, new: ByFile, lost: ByFile) -> ByFile:
         return {}
     olds: dict[str, list[Spot]] = defaultdict(list)
     for path, lines in zip(losers, comparing.earlier.read(losers), strict=True):
-        source = Source(path, lines)
-        source.cover(finding.lines for owner in owners.intersection(losers[path]) for finding in losers[path][owner])
+        spans = [finding.lines for owner in owners.intersection(losers[path]) for finding in losers[path][owner]]
+        # These are held until every file has been tried, so only what is near a lost finding is kept.
+        source = Source(path, {n: lines[n] for window in merged(spans, MARGIN + 1) for n in window if n in lines})
+        source.cover(spans)
         for owner in owners.intersection(losers[path]):
             olds[owner] += _with_the_lost_free(comparing.earlier.findings[path][owner], losers[path][owner], source)
     old_code = cache(lambda owner: OldCode(olds[owner]))
@@ -183,7 +186,7 @@ def _across_files(comparing: Comparing, new: ByFile, lost: ByFile) -> ByFile:
 
 def _with_the_lost_free(earlier: Findings, lost: Findings, source: Source) -> list[Spot]:
     """Those that are still in their file come too, so that no copy of one can be joined to a line that moved."""
-    free, olds = Counter(lost), _spots(earlier, source)
+    free, olds = Counter(lost), [Spot(finding, source) for finding in earlier if finding.line in source.lines]
     for old in olds:
         free[old.finding] -= 1
         if free[old.finding] < 0:

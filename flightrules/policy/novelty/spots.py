@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections import Counter, defaultdict, deque
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from functools import lru_cache
 
@@ -113,12 +113,13 @@ def _gist(message: str) -> str:
 
 Key = Callable[[Spot], Hashable]
 """Spots of one kind with the same key are the same finding. None is no key."""
-Waiting = dict[Hashable, deque[Spot]]
+Waiting = dict[Hashable, list[Spot]]
+"""Each list is last first."""
 
 
-def waiting_by(key: Key, earlier: Iterable[Spot]) -> Waiting:
-    waiting: Waiting = defaultdict(deque)
-    for old in earlier:
+def waiting_by(key: Key, earlier: list[Spot]) -> Waiting:
+    waiting: Waiting = defaultdict(list)
+    for old in reversed(earlier):
         if old.alignment is None and (value := key(old)) is not None:
             waiting[old.kind, value].append(old)
     return waiting
@@ -129,7 +130,7 @@ def take_from(waiting: Waiting, key: Key, present: list[Spot]) -> list[Spot]:
     for spot in present if waiting else ():
         olds = waiting.get((spot.kind, key(spot)))
         while olds and spot.partner is None:
-            if (old := olds.popleft()).alignment is None:
+            if (old := olds.pop()).alignment is None:
                 spot.partner, old.alignment = old, ELSEWHERE
     return [spot for spot in present if spot.partner is None]
 

@@ -11,10 +11,17 @@ NEIGHBOURS = 4
 MARGIN = 100
 """How many lines are read on each side of a finding. A statement is taken to be no longer than this."""
 
+LONG_LINE_BYTES = 100_000
+"""A longer line is one token. No formatter makes such a line, and few are run on one."""
+
 _CLOSERS = frozenset(map(hash, ")]}"))
 _OPEN, _CLOSE = hash("("), hash(")")
 _MOST_CLOSERS = 40
 _LONG_STRETCH = 64
+
+
+def _readable(line: bytes) -> str:
+    return line.decode(errors="replace") if len(line) <= LONG_LINE_BYTES else f"line{abs(hash(line))}"
 
 
 class Tokens:
@@ -30,7 +37,7 @@ class Tokens:
             # A file's start and end are neighbours like any other. A window's are like nothing else.
             edge = hash((id(self), window.start))
             self._pad(hash(START) if window.start <= 1 else edge, window.start << 32)
-            for number, column, text in lexer((number, lines[number].decode(errors="replace")) for number in numbers):
+            for number, column, text in lexer((number, _readable(lines[number])) for number in numbers):
                 self._ids.append(hash(text))
                 self._places.append(number << 32 | column + 1)
             is_last = not numbers or lines.get(numbers[-1] + 1) == END
