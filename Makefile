@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint demo bench docs
+.PHONY: run test lint inversions demo bench docs
 
 run: .venv/.installed
 	$(BIN)/flightrules standards lint --against main
@@ -14,6 +14,9 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+inversions: .venv/.dev
+	$(BIN)/python -m tests.inversions $(ONLY)
 
 demo: .venv/.installed
 	PATH="$(CURDIR)/$(BIN):$$PATH" sh docs/examples/demo.sh

@@ -2,7 +2,7 @@ import os
 import tempfile
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 from tests.support import BIN, Repo, pack_files
 
@@ -14,7 +14,8 @@ settings.register_profile(
     max_examples=150,
     suppress_health_check=list(HealthCheck),
 )
-settings.load_profile("seeded")
+settings.register_profile("unshrunk", settings.get_profile("seeded"), phases=[Phase.generate])
+settings.load_profile("unshrunk" if "INVERTING" in os.environ else "seeded")
 
 
 @pytest.fixture(autouse=True)

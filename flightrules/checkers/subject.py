@@ -50,6 +50,8 @@ class Subject:
     @cached_property
     def linked(self) -> Linked:
         runner = self.runner
+        if self.audit:
+            self.stored.before.entries()  # It will be needed, and the links can be picked out of it.
         return through_links(self.stored, runner.repository.objects, runner.link_texts, every_link=self.audit)
 
     @cached_property

@@ -26,13 +26,6 @@ class Part(NamedTuple):
     tail: str
     literal: bool
 
-    @property
-    def inner(self) -> str:
-        """The longest literal text between its wildcards, as `.test.` is in `*.test.*`."""
-        if "[" in self.text or "\\" in self.text:
-            return ""
-        return max(re.split(r"[*?]", self.text)[1:-1], key=len, default="")
-
     def matches(self, name: str) -> bool:
         if self.literal:
             return name == self.head
@@ -65,6 +58,15 @@ class Glob(NamedTuple):
     """The pattern after the prefix; empty for a plain path."""
     below: bool
     """Whether it also matches what lies below a match."""
+
+    @property
+    def telling_text(self) -> str:
+        """Literal text that every match holds after the prefix, and that few other paths are likely to."""
+        parts = self.parts[self.prefix.count("/") :]
+        texts = [text for part in parts for text in (part.head, part.tail)]
+        plain = (part.text for part in parts if "[" not in part.text and "\\" not in part.text)
+        texts += [text for pattern in plain for text in re.split(r"[*?]", pattern)]
+        return max(texts, key=lambda text: (bool(text) and not re.fullmatch(r"\.\w+", text), len(text)))
 
     def matches(self, path: str) -> bool:
         if not path.startswith(self.prefix):

@@ -35,7 +35,7 @@ def within(ordered: Sequence[str], folder: str) -> Sequence[str]:
 
 
 class _NameIndex:
-    """Paths, looked up by how one of their segments starts, or by what it holds."""
+    """Paths, looked up by how one of their segments starts."""
 
     def __init__(self, paths_by_name: dict[str, list[str]]) -> None:
         self._names = sorted(paths_by_name)
@@ -47,30 +47,22 @@ class _NameIndex:
         paths = chain.from_iterable(map(self._paths.__getitem__, span))
         return self._totals[span.stop] - self._totals[span.start], paths
 
-    @cached_property
-    def _joined(self) -> tuple[str, list[int]]:
-        return "/".join(self._names), list(accumulate(len(name) + 1 for name in self._names))
-
-    def holding(self, text: str) -> Iterator[str]:
-        joined, ends = self._joined
-        position = 0
-        while (position := joined.find(text, position)) >= 0:
-            index = bisect_right(ends, position)
-            yield from self._paths[index]
-            position = ends[index]
-
 
 class Paths:
     """Real paths, indexed so that a scope is tried only against those that its literal text allows."""
 
     _FEW = 200
+    _SCAN_SPEED = 100  # How many paths can be searched for a text in the time that one is matched against a glob.
 
-    def __init__(self, paths: Iterable[str], folders: Collection[str] = ()) -> None:
-        """`folders` are paths whose content is unknown, as a submodule's is: they reach every scope below them."""
+    def __init__(self, paths: Iterable[str], folders: Collection[str] = (), scopes: int = 0) -> None:
+        """`folders` are paths whose content is unknown, as a submodule's is: they reach every scope below them.
+
+        `scopes` is about how many will be asked about, if that is known. It only chooses the quicker way.
+        """
         self._paths = sorted(paths)
         self._folders = TouchSet.of_folders(folders)
         self._witnesses: dict[Scope, str | None] = {}
-        self._tried = 0
+        self._tried = scopes * len(self._paths) // self._SCAN_SPEED // 2
 
     def witness(self, scope: Scope) -> str | None:
         if scope not in self._witnesses:
@@ -103,15 +95,29 @@ class Paths:
         if len(span) <= self._FEW or not glob.rest:
             return best[1]
         # The indexes cost a few passes over the paths, so they are built only once that much was spent without them.
-        self._tried += len(span)
         if self._tried > 2 * len(self._paths):
             by_start, by_end = self._indexes
             options = [by_start.lookup(part.head) for part in glob.parts if part.head]
             options += [by_end.lookup(part.tail[::-1]) for part in glob.parts if part.tail and not part.literal]
             best = min([best, *options], key=lambda option: option[0])
-            if best[0] > self._FEW and (inner := max((part.inner for part in glob.parts), key=len)):
-                return by_start.holding(inner)
-        return best[1]
+            if best[0] < len(span) // 10:
+                return best[1]
+        return self._holding(glob.telling_text, span)
+
+    def _holding(self, text: str, span: range) -> Iterator[str]:
+        """Those of a span of the paths that hold a text, found by one search of them all."""
+        joined, starts = self._joined
+        self._tried += len(span) // self._SCAN_SPEED
+        position, end = starts[span.start], starts[span.stop] - 1
+        while (position := joined.find(text, position, end)) >= 0:
+            index = bisect_right(starts, position)
+            self._tried += 1
+            yield self._paths[index - 1]
+            position = starts[index]
+
+    @cached_property
+    def _joined(self) -> tuple[str, list[int]]:
+        return "\0".join(self._paths), list(accumulate((len(path) + 1 for path in self._paths), initial=0))
 
     @cached_property
     def _indexes(self) -> tuple[_NameIndex, _NameIndex]:

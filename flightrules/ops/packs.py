@@ -157,7 +157,7 @@ def resolve(
     """The rules for these paths, given from the repository's root. Each of `folders` stands for all below it."""
     if stage not in (None, *STAGES):
         raise FlightRulesError(Problem("usage", f"`{stage}` is not a stage", fix=f"use one of {', '.join(STAGES)}"))
-    reach = Paths(map(_normal, listed(paths)), list(map(_normal, folders)))
+    reach = Paths(map(_normal, listed(paths)), list(map(_normal, folders)), len(pack.rules))
     query = Query(reach, moment(at), [stage] if stage else STAGES, [task_class] if task_class else ())
     return Resolution(pack, tuple(selections(pack, query)))
 

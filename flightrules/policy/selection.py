@@ -35,7 +35,7 @@ def select(
     if audited is not None:
         submodules = [path for path, entry in audited.items() if entry.mode == SUBMODULE]
         rules = {name: one.rule for name, one in chosen.items() if one.left_out_by and one.rule.kind.reads == "files"}
-        query = Query(Paths(audited, submodules), at, CHECK_STAGES, task_classes)
+        query = Query(Paths(audited, submodules, len(rules)), at, CHECK_STAGES, task_classes)
         chosen |= {selection.rule.id: selection for selection in selections(replace(pack, rules=rules), query)}
     return [chosen[name] for name in pack.rules]
 

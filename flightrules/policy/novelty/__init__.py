@@ -13,7 +13,17 @@ from typing import NamedTuple
 
 from flightrules.model.content import Lines, merged
 from flightrules.model.findings import ByFile, Finding, Findings
-from flightrules.policy.novelty.spots import ELSEWHERE, Source, Spot, anchors, pair_by, take_from, waiting_by
+from flightrules.policy.novelty.spots import (
+    ELSEWHERE,
+    Source,
+    Spot,
+    anchors,
+    margin_for,
+    pair_by,
+    possibly_in,
+    take_from,
+    waiting_by,
+)
 from flightrules.policy.novelty.stretches import OldCode
 from flightrules.policy.novelty.tokens import MARGIN
 
@@ -61,6 +71,10 @@ def _spots(findings: Findings, source: Source) -> list[Spot]:
     return [Spot(finding, source) for finding in findings]
 
 
+def _unpaired(spots: list[Spot]) -> list[Spot]:
+    return [spot for spot in spots if spot.partner is None]
+
+
 def _report(comparing: Comparing, spots: list[Spot]) -> None:
     if comparing.on_pair:
         for spot in spots:
@@ -87,10 +101,13 @@ def _within_file(
     for owner in present.keys() & earlier.keys():
         spots, olds = _spots(present[owner], now), _spots(earlier[owner], then)
         left = _by_bytes(spots, olds)
-        if left and any(old.alignment is None for old in olds):
-            now.cover(spot.lines for spot in left)
-            then.cover(old.lines for old in olds if old.alignment is None)
-            left = _that_stayed(OldCode(olds).excuse(left), olds, now, then)
+        if left and (free := [old for old in olds if old.alignment is None]):
+            if (likely := possibly_in(left, [then])) and (partners := possibly_in(free, [now])):
+                margin = margin_for([*likely, *partners])
+                now.cover((spot.lines for spot in likely), margin)
+                then.cover((old.lines for old in partners), margin)
+                OldCode(olds).excuse(likely)
+            left = _that_stayed(_unpaired(left), olds, now, then)
         _report(comparing, spots)
         new[owner] = [spot.finding for spot in left]
         lost[owner] = [old.finding for old in olds if old.alignment is None]
@@ -170,15 +187,18 @@ def _across_files(comparing: Comparing, new: ByFile, lost: ByFile) -> ByFile:
         source.cover(spans)
         for owner in owners.intersection(losers[path]):
             olds[owner] += _with_the_lost_free(comparing.earlier.findings[path][owner], losers[path][owner], source)
+    sources = {owner: {old.source for old in olds[owner]} for owner in owners}
     old_code = cache(lambda owner: OldCode(olds[owner]))
     movable = cache(lambda owner: waiting_by(_movable, olds[owner]))
     remaining: ByFile = {}
     for path, lines in zip(gainers, comparing.present.read(gainers), strict=True):
         source, remaining[path] = Source(path, lines), dict(gainers[path])
         for owner in owners.intersection(gainers[path]):
-            source.cover(finding.lines for finding in gainers[path][owner])
             spots = _spots(remaining[path].pop(owner), source)
-            if left := take_from(movable(owner), _movable, old_code(owner).excuse(spots)):
+            if likely := possibly_in(spots, sources[owner]):
+                source.cover(spot.lines for spot in likely)
+                old_code(owner).excuse(likely)
+            if left := take_from(movable(owner), _movable, _unpaired(spots)):
                 remaining[path][owner] = [spot.finding for spot in left]
             _report(comparing, spots)
     return remaining

@@ -53,10 +53,10 @@ def lexer_for(path: str) -> Lexer:
 def _with_strings_apart(tokens: Iterable[Token]) -> Iterator[Token]:
     """Each string as its words, so that `"a " "b"` is `"a b"`. Being an f-string changes only a brace."""
     for number, column, text in tokens:
-        prefix, _, inner = text.partition('"')
-        if not inner or text[0] == "\n":
+        if '"' not in text[:-1] or text[0] == "\n":
             yield number, column, text
             continue
+        prefix, _, inner = text.partition('"')
         for piece in _STRING_PIECE.finditer(inner):
             kind = prefix if piece[0] == "{" else prefix.replace("f", "")
             yield number, column + (piece.start() and piece.start() + len(prefix) + 1), f'{kind}"{piece[0]}'

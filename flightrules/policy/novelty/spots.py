@@ -3,10 +3,10 @@
 import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable
-from functools import lru_cache
+from collections.abc import Callable, Collection, Hashable, Iterable
+from functools import cached_property, lru_cache
 
-from flightrules.model.content import END, START, Lines
+from flightrules.model.content import END, START, Lines, merged
 from flightrules.model.findings import Finding
 from flightrules.policy.novelty.tokens import MARGIN, Tokens
 
@@ -15,7 +15,14 @@ ELSEWHERE = "elsewhere"
 _MOST_ARGUMENT_LINES = 30
 _IMPORT = re.compile(rb"\s*(?:import|from\s+\S+\s+import|use|using|#\s*include)\s")
 _IMPORTED_NAME = re.compile(rb"\s+(?:type )?\w+(?: as \w+)?,?")
+# Equal tokens have the same letters, but for the `u` and `f` that may stand before a string.
+_NOT_LASTING = bytes(set(range(256)) - set(b"abcdeghijklmnopqrstvwxyz"))
+_FEW = 50
 _NO_TOKENS = Tokens("", {}, [])
+
+
+def _letters(lines: Iterable[bytes]) -> bytes:
+    return b"".join(lines).lower().translate(None, _NOT_LASTING)
 
 
 class Source:
@@ -23,13 +30,24 @@ class Source:
 
     def __init__(self, path: str, lines: Lines) -> None:
         self.path, self.lines = path, lines
-        self.tokens = _NO_TOKENS
+        self._tokens = _NO_TOKENS
+        self._wanted: list[range] = []
         self._unindented: dict[range, int] = {}
         self._paragraphs: dict[int, int | None] = {}
 
-    def cover(self, spans: Iterable[range]) -> None:
+    def cover(self, spans: Iterable[range], margin: int = MARGIN) -> None:
         """See to it that `tokens` has the lines around these."""
-        self.tokens = self.tokens.covering(self.path, self.lines, [span for span in spans if span])
+        self._wanted += merged(filter(None, spans), margin)
+
+    @property
+    def tokens(self) -> Tokens:
+        if self._wanted:
+            self._tokens, self._wanted = self._tokens.covering(self.path, self.lines, self._wanted), []
+        return self._tokens
+
+    @cached_property
+    def letters(self) -> bytes:
+        return _letters(self.lines.values())
 
     def key(self, first: int, stop: int) -> int:
         """Equal for lines that are the same to the byte."""
@@ -96,6 +114,7 @@ class Spot:
         self.alignment: Hashable = None
         """Of an earlier finding: the one place that its code has gone to."""
         self.used_until = self.wasted = 0
+        """Of an earlier finding: the token up to which it has excused others, and how many were compared for it."""
 
 
 def _quotes_its_line(finding: Finding, line: bytes) -> bool:
@@ -109,6 +128,24 @@ def _quotes_its_line(finding: Finding, line: bytes) -> bool:
 @lru_cache(maxsize=4096)
 def _gist(message: str) -> str:
     return re.sub(r"""[\d\s"'(),]+""", "", message)  # It may quote the code.
+
+
+def margin_for(spots: Iterable[Spot]) -> int:
+    """How far from a finding to read: as many lines as the longest could have been spread over, and its neighbours."""
+    longest = max(sum(len(spot.source.lines.get(number, b"")) + 6 for number in spot.lines) for spot in spots)
+    return min(MARGIN, 12 + longest // 6)
+
+
+def possibly_in(spots: list[Spot], sources: Collection[Source]) -> list[Spot]:
+    """Leave out spots whose code is plainly in none of the sources. For a few, this is far quicker than tokens are."""
+    if len(spots) > _FEW or len(sources) > _FEW:
+        return spots
+
+    def is_possible(spot: Spot) -> bool:
+        letters = b"" if spot.finding.end_column else _letters(spot.source.lines.get(n, b"") for n in spot.lines)
+        return any(letters in source.letters for source in sources)
+
+    return list(filter(is_possible, spots))
 
 
 Key = Callable[[Spot], Hashable]

@@ -69,8 +69,8 @@ class OldCode:
             self._in_file[old.source, old.kind].append(old)
         self._by_extent: dict[tuple[int, int], Waiting] = {}
 
-    def excuse(self, present: list[Spot]) -> list[Spot]:
-        """Pair what can be, the best evidence first, and return the rest."""
+    def excuse(self, present: list[Spot]) -> None:
+        """Pair what can be, the best evidence first."""
         spots, leads_of = _placed(present), cache(self._leads)
         for left, right in _EVIDENCE:
             for spot in spots:
@@ -79,7 +79,6 @@ class OldCode:
                 if spot.partner is None:
                     self._with_other_extent(spot, leads_of(spot)[bool(right)], left, right)
             spots = [spot for spot in spots if spot.partner is None and (any(leads_of(spot)) or not spot.region)]
-        return [spot for spot in present if spot.partner is None]
 
     def _with_same_extent(self, spot: Spot, left: int, right: int) -> None:
         if (left, right) not in self._by_extent:
@@ -154,9 +153,8 @@ def _in_one_stretch(spot: Spot, old: Spot, shift: int, left: int, right: int) ->
     start, stop = min(start, old.region.start - shift), max(stop, old.region.stop - shift)
     if min(start, start + shift) < 0 or old.wasted > _MOST_WASTED_TOKENS:
         return False
-    if now.left(start, left) != then.left(start + shift, left) or now.right(stop, right) != then.right(
-        stop + shift, right
-    ):
-        return False
     old.wasted += stop - start
-    return now.key(start, stop) == then.key(start + shift, stop + shift)
+    if now.key(start, stop) != then.key(start + shift, stop + shift):
+        return False
+    same_left = now.left(start, left) == then.left(start + shift, left)
+    return same_left and now.right(stop, right) == then.right(stop + shift, right)

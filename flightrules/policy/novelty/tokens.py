@@ -9,7 +9,7 @@ from flightrules.policy.novelty.lexers import lexer_for
 
 NEIGHBOURS = 4
 MARGIN = 100
-"""How many lines are read on each side of a finding. A statement is taken to be no longer than this."""
+"""The most lines that are read on each side of a finding. A statement is taken to be no longer than this."""
 
 LONG_LINE_BYTES = 100_000
 """A longer line is one token. No formatter makes such a line, and few are run on one."""
@@ -17,6 +17,7 @@ LONG_LINE_BYTES = 100_000
 _CLOSERS = frozenset(map(hash, ")]}"))
 _OPEN, _CLOSE = hash("("), hash(")")
 _MOST_CLOSERS = 40
+_MOST_READINGS = 3
 _LONG_STRETCH = 64
 
 
@@ -30,6 +31,7 @@ class Tokens:
     def __init__(self, path: str, lines: Lines, windows: list[range]) -> None:
         self._lines, self._windows = lines, windows
         self._ids, self._places = array("q"), array("q")
+        self._readings = 0
         self._keys: dict[tuple[int, int], int] = {}
         lexer = lexer_for(path)
         for window in self._windows:
@@ -44,16 +46,16 @@ class Tokens:
             self._pad(hash(END) if is_last else edge, window.stop << 32)
 
     def covering(self, path: str, lines: Lines, spans: list[range]) -> "Tokens":
-        """These if they reach far enough around each span, and otherwise tokens that do."""
+        """These if they have all of the spans, and otherwise tokens that do."""
         end = max(lines, default=0) + 1  # A tool may give any number.
-        windows = merged(
-            [*self._windows, *merged((range(min(s.start, end), min(s.stop, end)) for s in spans), MARGIN)], 0
-        )
+        windows = merged([*self._windows, *(range(min(span.start, end), min(span.stop, end + 1)) for span in spans)], 0)
         if windows == self._windows:
             return self
-        if self._windows:
-            windows = [range(end + MARGIN)]  # Or each rule might ask for a little more.
-        return Tokens(path, lines, windows)
+        if self._readings >= _MOST_READINGS:
+            windows = [range(end + 1)]  # Or each of many rules might ask for a little more.
+        wider = Tokens(path, lines, windows)
+        wider._readings = self._readings + 1
+        return wider
 
     def _pad(self, token: int, place: int) -> None:
         self._ids.extend([token] * (NEIGHBOURS + 1))
