@@ -11,7 +11,7 @@ import tomllib
 import pytest
 
 import flightrules
-from flightrules.authoring import presets
+from flightrules.authoring import linters as presets
 from flightrules.pack import fields
 from tests.support import CONTRACT, PROJECT, Repo, load, make_key, pack_files, rule_path, rule_text
 

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from flightrules.authoring.presets import RUFF
+from flightrules.authoring.linters import RUFF
 from tests.support import (
     BIN,
     CONTRACT,

@@ -10,7 +10,7 @@ from flightrules.model.problem import FlightRulesError, Problem, Refused
 from flightrules.model.tree import EXECUTABLE, Entry, is_within
 from flightrules.pack.loader import Loader
 from flightrules.pack.locate import locate
-from flightrules.pack.ownership import policy_files
+from flightrules.pack.policy_files import policy_files
 from flightrules.pack.shared import MAX_VENDORED_FILE_BYTES, CopyHasher, command_paths
 from flightrules.repo.git import Git, clone
 from flightrules.repo.trees import CommitTree

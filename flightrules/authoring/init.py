@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 import tomlkit
 
-from flightrules.authoring import presets, starter, workflows
+from flightrules.authoring import linters as presets
+from flightrules.authoring import starter, workflows
 from flightrules.authoring.edits import default_owner, write_all
 from flightrules.authoring.render import render, slug
 from flightrules.authoring.sources import is_agent_file

@@ -15,7 +15,7 @@ MAX_PARSED_BYTES = 32 * 2**20
 _MAX_IGNORED_BYTES = 256 * 2**20
 _TAIL_BYTES = 2**16
 _TAIL_LINES = 20
-_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
+_COLOUR = re.compile(r"\x1b(?:\[[0-9;]*[mK]|\(B|\]8;[^\x1b\x07\n]*(?:\x1b\\|\x07))")
 
 
 class Finished(NamedTuple):

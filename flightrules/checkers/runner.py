@@ -23,7 +23,15 @@ Progress = Callable[[str, int, int], None]
 """Called with what is being done, how many steps are finished, and how many there are."""
 
 _MOST_REMEMBERED = 2000
-_KEPT_VARIABLES = {"PATH", "HOME", "LANG", "LANGUAGE", "TMPDIR", "TMP", "TEMP", "CI", "VIRTUAL_ENV"}
+# What finds a toolchain, and holds no secret.
+_KEPT_VARIABLES = frozenset(
+    """
+    PATH HOME USER LOGNAME LANG LANGUAGE TMPDIR TMP TEMP CI LD_LIBRARY_PATH SSL_CERT_FILE SSL_CERT_DIR
+    VIRTUAL_ENV CONDA_PREFIX PYENV_ROOT PYENV_VERSION RUSTUP_HOME RUSTUP_TOOLCHAIN CARGO_HOME JAVA_HOME DOTNET_ROOT
+    GOROOT GOPATH GOMODCACHE GOCACHE GOTOOLCHAIN NVM_DIR VOLTA_HOME COREPACK_HOME GEM_HOME GEM_PATH RBENV_ROOT
+    ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR
+    """.split()
+)
 
 
 def cleared_environment(passed: Sequence[str]) -> dict[str, str]:
@@ -64,10 +72,11 @@ class Runner:
         return bool(re.search(rb"(?:^|\0)[a-zS] ", self.repository.git.run("ls-files", "-z", "-v")))
 
     @cached_property
-    def ignored_files(self) -> list[str]:
-        """Those on disk that git ignores, but for any in a folder that is ignored whole."""
-        listed = self.repository.git.run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-        return [path for path in fields(listed) if not path.endswith("/")]
+    def ignored(self) -> list[str]:
+        """What git ignores on disk. A folder that is ignored whole ends in `/`, and stands for all in it."""
+        return fields(
+            self.repository.git.run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+        )
 
     def lfs_content(self, blob: Blob) -> Blob | None:
         return self.lfs.content(blob, WHOLE_FILE_BYTES)

@@ -40,6 +40,10 @@ class Subject:
     """The path of a plan that the user named."""
     reports: Collection[str] = ()
     """Untracked files that flightrules wrote, which are no part of the change."""
+    accepted: Collection[str] = ()
+    """Gates for which an approver has accepted the change's version of their own files."""
+    copies: Collection[str] = ()
+    """Paths that stand in for a gate's own files, so that it can check those."""
     whole_tree_gates: Collection[str] = ()
     """Gates whose answer depends on the tree alone, so that one commit's run serves as the next one's "before"."""
 
@@ -98,7 +102,7 @@ class Subject:
         if real is None or not rule.scope.matches(real) or self.exemptions.from_every_rule([real]):
             return True
         gate = self.pack.gates.get(rule.gate or "")
-        return self.exemptions.from_rule(rule, real) or bool(gate and not Scope(gate.when_paths).matches(real))
+        return self.exemptions.from_rule(rule, real) or bool(gate and not gate.scope.matches(real))
 
     @cached_property
     def _submodules(self) -> list[str]:

@@ -14,7 +14,7 @@ from flightrules.model.findings import Outcome
 from flightrules.model.pack import Pack
 from flightrules.model.tree import Change, MemoryTree, Tree, overlay, read_files
 from flightrules.pack.corpus import MAX_FILE_BYTES
-from flightrules.pack.ownership import policy_files
+from flightrules.pack.policy_files import policy_files
 from flightrules.policy.resolve import only_selected
 from flightrules.policy.selection import select
 from flightrules.repo.history import BlobCache, Commit, as_change

@@ -3,6 +3,7 @@
 from typing import Any, Literal, NamedTuple
 
 from flightrules.model.checkers import ARGUMENTS, KINDS, Kind
+from flightrules.model.presets import PRESETS, Preset
 from flightrules.model.scope import Scope
 
 Status = Literal["draft", "approved", "enforced", "retired"]
@@ -90,7 +91,8 @@ def make_rule(**values: Any) -> Rule:
 
 class Gate(NamedTuple):
     name: str
-    command: str
+    command: str = ""
+    """With a preset, it only says how the tool is started, and may be empty."""
     when_paths: tuple[str, ...] = ()
     timeout_secs: int = 600
     output: Literal["exit", "lines", "sarif", "eslint-json"] = "exit"
@@ -101,11 +103,36 @@ class Gate(NamedTuple):
     env: tuple[str, ...] = ()
     file_codes: tuple[str, ...] = ()
     function_codes: tuple[str, ...] = ()
+    preset: str | None = None
+    args: tuple[str, ...] = ()
+    dir: str = ""
+    scenario_files: tuple[str, ...] = ()
+    suppressions: Literal["refuse", "allow"] = "refuse"
+
+    @property
+    def tool(self) -> Preset | None:
+        return PRESETS[self.preset] if self.preset else None
+
+    @property
+    def gives_findings(self) -> bool:
+        return self.output != "exit" or self.preset is not None
+
+    @property
+    def scope(self) -> Scope:
+        """The files that are its business, within its `dir`."""
+        return Scope((*self.tool.when_paths, *self.when_paths) if self.tool else self.when_paths)
+
+    @property
+    def summary(self) -> str:
+        """What it runs, for people."""
+        return " ".join(
+            filter(None, [self.command, self.preset and f"(preset {self.preset})", self.dir and f"in {self.dir}"])
+        )
 
     @property
     def options(self) -> dict[str, object]:
         """The settings beyond kranz's that differ from their defaults."""
-        return {key: value for key, value in _not_default(self).items() if key != "whenPaths"}
+        return {key: value for key, value in _not_default(self).items() if key not in ("command", "whenPaths")}
 
 
 class Prompt(NamedTuple):

@@ -59,6 +59,13 @@ class Tree(Contents, Protocol):
     def links(self) -> Mapping[str, Entry]:
         """Every symlink."""
 
+    def containing(self, texts: Collection[str]) -> Mapping[str, Entry]:
+        """The files whose path holds any of the texts. For a few of many, this is far quicker than a listing."""
+
+
+def only_containing(entries: Mapping[str, Entry], texts: Collection[str]) -> dict[str, Entry]:
+    return {path: entry for path, entry in entries.items() if any(text in path for text in texts)}
+
 
 def only_links(entries: Mapping[str, Entry]) -> dict[str, Entry]:
     return {path: entry for path, entry in entries.items() if entry.mode == SYMLINK}
@@ -136,6 +143,9 @@ class MemoryTree:
     def links(self) -> Mapping[str, Entry]:
         return only_links(self._entries)
 
+    def containing(self, texts: Collection[str]) -> Mapping[str, Entry]:
+        return only_containing(self._entries, texts)
+
 
 class _Overlay:
     def __init__(self, tree: Tree, other: Contents, laid: Mapping[str, Entry | None]) -> None:
@@ -158,6 +168,18 @@ class _Overlay:
     def links(self) -> Mapping[str, Entry]:
         kept = {path: entry for path, entry in self._tree.links().items() if path not in self._hidden}
         return kept | only_links(self._laid)
+
+    def containing(self, texts: Collection[str]) -> Mapping[str, Entry]:
+        kept = {path: entry for path, entry in self._tree.containing(texts).items() if path not in self._hidden}
+        return kept | only_containing(self._laid, texts)
+
+
+def layers(tree: Tree) -> tuple[Tree, dict[str, Entry | None]]:
+    """The tree at the bottom of any overlays, and all that they lay on it."""
+    if not isinstance(tree, _Overlay):
+        return tree, {}
+    bottom, laid = layers(tree._tree)
+    return bottom, laid | dict.fromkeys(tree._hidden) | tree._laid
 
 
 def lay(tree: Tree, other: Contents, entries: Mapping[str, Entry | None]) -> Tree:

@@ -13,7 +13,7 @@ from flightrules.ops.lint import Linted, lint_change
 from flightrules.ops.packs import left_out_by_class
 from flightrules.ops.plan_file import Plan
 from flightrules.pack.loader import Loaded
-from flightrules.pack.ownership import policy_files
+from flightrules.pack.policy_files import policy_files
 from flightrules.policy.governing import (
     governing_pack,
     refuses_everything,

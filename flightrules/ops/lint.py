@@ -11,7 +11,7 @@ from flightrules.model.tree import Change, Entry, Tree, lay, with_content
 from flightrules.pack.corpus import MAX_FILE_BYTES
 from flightrules.pack.loader import Loaded
 from flightrules.pack.locate import is_outside
-from flightrules.pack.ownership import PolicyFiles, policy_files
+from flightrules.pack.policy_files import PolicyFiles, policy_files
 from flightrules.policy import lifecycle
 from flightrules.policy.diff import Difference, diff, file_difference
 from flightrules.repo.base import Base
@@ -123,6 +123,15 @@ def lint_change(comparison: Comparison, head: Loaded | None, head_tree: Tree) ->
     sides = [PolicyFiles(old, comparison.fork.base), policy_files(head.pack if head else old)]
     change = comparison.change._replace(after=head_tree)
     landing, conflicts = land(workspace.repository, change, comparison.fork, lambda path: any(path in s for s in sides))
+    # Most edits to a file such as pyproject.toml leave the part that is policy alone.
+    partial = {
+        path: named
+        for path in landing.edits
+        if (named := [side for side in sides if path in side]) and all(side.parts_of(path) for side in named)
+    }
+    idle = {path for path, named in partial.items() if not any(side.edited_parts(landing, path)[0] for side in named)}
+    landing = landing._replace(edits={path: edit for path, edit in landing.edits.items() if path not in idle})
+    conflicts = [path for path in conflicts if not any(side.parts_of(path) for side in sides)]
     fix = f"merge or rebase onto {base.name}, and resolve it"
     problems += [Problem("policy-conflict", f"git cannot merge this with {base}", path, fix=fix) for path in conflicts]
     proposed = head

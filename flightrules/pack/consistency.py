@@ -54,7 +54,7 @@ def _argument_problem(pack: Pack, rule: Rule) -> Problem | None:
         takers = [kind.name for kind in KINDS.values() if any(argument.key == key for argument in kind.arguments)]
         fix = f"remove it, or use one of {', '.join(takers)}"
         return Problem("invalid-value", f"`{key}` does nothing with this checker", field=key, fix=fix)
-    if "codes" in given and (gate := pack.gates.get(rule.gate or "")) and gate.output == "exit":
+    if "codes" in given and (gate := pack.gates.get(rule.gate or "")) and not gate.gives_findings:
         fix = "remove it, or name a gate that sets `output`"
         return Problem("invalid-value", "`codes` does nothing with this checker", field="codes", fix=fix)
     return None

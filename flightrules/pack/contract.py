@@ -127,8 +127,18 @@ def _line_numbers(text: str) -> dict[tuple[str, int, str], int]:
 
 def _gate(kind: str = "deterministic", **values: Any) -> Gate:
     gate = Gate(**values)
-    for key in (key for key in gate.options if key.endswith("Codes") and gate.output == "exit"):
-        message, fix = f"`{key}` does nothing for a gate with only an exit code", "set `output`, or remove it"
+    if not (gate.command or gate.preset):
+        message, fix = f"gate `{gate.name}` has no `command`", "add `command = ...`, or a `preset`"
+        raise Refused(Problem("missing-field", message, field="command", fix=fix))
+    for key in gate.options:
+        if key.endswith("Codes") and not gate.gives_findings:
+            message, fix = f"`{key}` does nothing for a gate with only an exit code", "set `output`, or remove it"
+        elif key in ("output", "passFiles") and gate.preset:
+            message, fix = f"`{key}` is the preset's to say", "remove it"
+        elif key in ("args", "suppressions") and not gate.preset:
+            message, fix = f"`{key}` does nothing without a `preset`", "remove it"
+        else:
+            continue
         raise Refused(Problem("invalid-value", message, field=key, fix=fix))
     return gate
 

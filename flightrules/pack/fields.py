@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from flightrules.model.checkers import ARGUMENTS, Argument
 from flightrules.model.clock import parse_instant
+from flightrules.model.presets import PRESETS
 from flightrules.model.records import AGENT_TARGETS, ROLES, STAGES, Rule, camel_case
 from flightrules.model.scope import Scope
 from flightrules.model.text import nearest
@@ -147,9 +148,12 @@ STANDARDS_FIELDS = _toml(_field("root", parse=values.inner_path, required=True, 
 
 _SECONDS = values.between(1, 86_400)
 
+NOT_WHAT_A_GATE_MEANS = ("timeoutSecs", "scenarioFiles")
+"""A change to one of these needs no new revision of its rules, and is not drift."""
+
 GATE_FIELDS = _toml(
     _field("name", parse=values.gate_name, required=True),
-    _field("command", required=True),
+    _field("command"),
     _field("kind", parse=values.gate_kind),
     _field("when_paths", "paths", values.ordered_scope, no_weaker=_widened),
     _field("timeout_secs", "number", _SECONDS, no_weaker=_always),
@@ -161,6 +165,11 @@ GATE_FIELDS = _toml(
     _field("env", "list", values.set_of(values.variable_name)),
     _field("file_codes", "list", values.set_of(values.one_line), no_weaker=_shrank),
     _field("function_codes", "list", values.set_of(values.one_line), no_weaker=_shrank),
+    _field("preset", parse=values.word(*PRESETS)),
+    _field("args", "list", lambda words: tuple(map(values.one_line, words))),
+    _field("dir", parse=values.inner_path),
+    _field("scenario_files", "paths", values.toml_scope, no_weaker=_always),
+    _field("suppressions", parse=values.word("refuse", "allow"), no_weaker=lambda _, new: new == "refuse"),
 )
 
 PROMPT_FIELDS = _toml(

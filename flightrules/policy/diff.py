@@ -8,7 +8,7 @@ from flightrules.model.problem import Json
 from flightrules.model.records import Exclusion, Rule
 from flightrules.pack import fields
 from flightrules.pack.fields import STRICTNESS, Field
-from flightrules.pack.ownership import PolicyFiles
+from flightrules.pack.policy_files import PolicyFiles
 
 Action = Literal["added", "removed", "changed"]
 

@@ -7,6 +7,7 @@ from flightrules.model.pack import Pack
 from flightrules.model.problem import Json, Problem
 from flightrules.model.scope import Scope, normalise_entries
 from flightrules.model.tree import Tree
+from flightrules.pack.fields import NOT_WHAT_A_GATE_MEANS
 from flightrules.policy.pin import changed_keys, files_json, gate_json, is_from_kranz, rule_json
 from flightrules.policy.resolve import Query, applicable
 
@@ -47,7 +48,7 @@ def drift(pin: Json, approved: Pack | None, live: Pack, change: Query, tree: Tre
     for name in sorted(gates):
         gate = live.gates[name]
         now = gate_json(gate, None if is_from_kranz(pin) else files_json(live, gate, tree, pin))
-        for line in changed_keys(pinned_gates.get(name, {}), now):
+        for line in changed_keys(pinned_gates.get(name, {}), now, NOT_WHAT_A_GATE_MEANS):
             differences.append(f"gate {name} {line.replace('filesDigest', 'own files', 1)}")
     if approved and approved.settings.judge != live.settings.judge:
         judged = [name for name, found in in_force.items() if found.rule.kind.by == "model"]

@@ -10,6 +10,7 @@ from flightrules.model.problem import Problem
 from flightrules.model.reach import Paths
 from flightrules.model.records import IN_FORCE, Rule
 from flightrules.pack.consistency import problem_at
+from flightrules.pack.fields import NOT_WHAT_A_GATE_MEANS
 from flightrules.policy.diff import Difference, FieldChange, show
 
 
@@ -134,9 +135,14 @@ def _revision_refusals(
         message = f"{rule.id} changed {keys} but is still revision {rule.revision}"
         problem = Problem("revision-not-bumped", message, fix=bump, details=_was_and_now(meaning))
         yield problem_at(new, rule.id, meaning[0].key, problem)
-    elif gate and gate.fields and rule.revision == was.revision and _holds_to_gate(old.status(was), new.status(rule)):
+    elif (
+        gate
+        and (regated := [one for one in gate.fields if one.key not in NOT_WHAT_A_GATE_MEANS])
+        and rule.revision == was.revision
+        and _holds_to_gate(old.status(was), new.status(rule))
+    ):
         message = f"the gate `{gate.id}` of enforced rule {rule.id} changed, but it is still revision {rule.revision}"
-        problem = Problem("revision-not-bumped", message, fix=bump, details=_was_and_now(gate.fields, named=True))
+        problem = Problem("revision-not-bumped", message, fix=bump, details=_was_and_now(regated, named=True))
         yield problem_at(new, rule.id, "checker", problem)
 
 

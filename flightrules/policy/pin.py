@@ -88,7 +88,7 @@ def gate_json(gate: Gate, files: Json | None = None) -> Json:
 
 def files_json(pack: Pack, gate: Gate, tree: Tree, like: Json | None = None) -> Json:
     """What a pin says of a gate's own files. They are defined as in the pin `like`, so an upgrade is never drift."""
-    version = OWN_FILES_VERSION if gate.trusted_paths else 1  # Without those, the definitions agree.
+    version = OwnFiles.version_for(gate)
     for pinned in (like or {}).get("gates", []):
         if pinned["id"] == gate.name:
             version = pinned.get("filesVersion", 1)

@@ -2,7 +2,7 @@
 
 from flightrules.model.pack import Pack
 from flightrules.model.tree import Change, Edit, is_within
-from flightrules.pack.ownership import PolicyFiles, policy_files
+from flightrules.pack.policy_files import PolicyFiles, policy_files
 
 
 def is_policy_only(change: Change, base: PolicyFiles, proposed: Pack | None, *, base_is_lost: bool) -> bool:
@@ -18,6 +18,8 @@ def is_policy_only(change: Change, base: PolicyFiles, proposed: Pack | None, *, 
     renamed = {edit.new.oid for path, edit in change.edits.items() if path in scripts and edit.new and not edit.old}
 
     def is_policy(path: str, edit: Edit) -> bool:
+        if base.parts_of(path):
+            return not base.edited_parts(change, path)[1]
         if path in base or (edit.old and not edit.new and edit.old.oid in renamed):
             return True
         if base.pack.dir and is_within(path, base.pack.dir):

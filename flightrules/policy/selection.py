@@ -45,5 +45,5 @@ def unnamed_gates(pack: Pack) -> Iterator[Rule]:
     named = {rule.checker for rule in pack.rules.values()}
     for gate in pack.gates.values():
         if (name := f"gate:{gate.name}") not in named:
-            statement = f"`{gate.command}` passes."
-            yield Rule(name, 1, "", "should", "active", statement, (), (), gate.when_paths, checker=name)
+            statement = f"`{gate.summary}` passes."
+            yield Rule(name, 1, "", "should", "active", statement, (), (), gate.scope.entries, checker=name)

@@ -1,11 +1,12 @@
 """What a tree's own .gitattributes files say of a path. The working tree's have no say, as a change can edit them."""
 
 import os
+import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 
-from flightrules.model.tree import REGULAR, Entry, Tree, ancestors, join
-from flightrules.repo.git import Git, fields
+from flightrules.model.tree import REGULAR, Entry, Tree
+from flightrules.repo.git import Git, fields, terminated
 from flightrules.repo.merge import update_index
 from flightrules.repo.repository import Repository
 
@@ -18,17 +19,16 @@ _SETTINGS = (
     "core.sparseCheckout=false",
     "core.splitIndex=false",
 )
+CONVERTS = re.compile(rb"filter=|eol=crlf|ident|working-tree-encoding")
+"""Is in any attribute file that could have a checkout convert something."""
 _CONVERTING = ("filter", "eol", "ident", "working-tree-encoding")
 
 
-def attribute_files(tree: Tree, paths: Collection[str]) -> dict[str, Entry]:
-    """Those of a commit that could speak of the paths."""
-    folders = {
-        "",
-        *(folder for parent in {path.rpartition("/")[0] for path in paths} for folder in (parent, *ancestors(parent))),
-    }
-    found = tree.find([join(folder, ".gitattributes") for folder in folders])
-    return {path: entry for path, entry in found.items() if entry.mode in REGULAR and entry.stored}
+def attribute_files(tree: Tree) -> dict[str, Entry]:
+    """Those of a commit."""
+    found = tree.containing([".gitattributes"]).items()
+    named = {path: entry for path, entry in found if path.rpartition("/")[2] == ".gitattributes"}
+    return {path: entry for path, entry in named.items() if entry.mode in REGULAR and entry.stored}
 
 
 @contextmanager
@@ -47,8 +47,7 @@ def under_attributes(repository: Repository, files: Mapping[str, Entry], objects
 
 def conversions(git: Git, paths: Collection[str]) -> dict[str, dict[str, str]]:
     """For each path that a checkout would convert, the attributes that say how."""
-    request = os.fsencode("".join(f"{path}\0" for path in paths))
-    listed = fields(git.run("check-attr", "--cached", "--stdin", "-z", *_CONVERTING, stdin=request))
+    listed = fields(git.run("check-attr", "--cached", "--stdin", "-z", *_CONVERTING, stdin=terminated(paths)))
     converted: dict[str, dict[str, str]] = {}
     for path, name, value in zip(listed[::3], listed[1::3], listed[2::3], strict=True):
         if value not in ("unspecified", "unset") and (name, value) != ("eol", "lf"):

@@ -3,7 +3,7 @@
 import os
 import subprocess
 import threading
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -156,3 +156,8 @@ def quoted_lines(paths: Collection[str]) -> bytes:
     """Paths for a command that reads one a line, and has no `-z`."""
     escaped = (path.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") for path in paths)
     return os.fsencode("".join(f'"{path}"\n' for path in escaped))
+
+
+def terminated(paths: Iterable[str]) -> bytes:
+    """Paths for a command's `-z --stdin`."""
+    return os.fsencode("".join(f"{path}\0" for path in paths))

@@ -39,7 +39,7 @@ class LfsStore:
         """Those of the paths that the base's attributes put in LFS."""
         from flightrules.repo.attributes import attribute_files, conversions, under_attributes
 
-        if not (files := attribute_files(base, paths)):
+        if not (files := attribute_files(base)):
             return set()
         with under_attributes(self._repository, files) as git:
             return {path for path, said in conversions(git, paths).items() if said.get("filter") == "lfs"}

@@ -4,7 +4,7 @@ import os
 import re
 import stat
 from collections.abc import Collection, Iterator, Mapping
-from functools import partial
+from functools import cached_property, partial
 
 from flightrules.model.problem import FlightRulesError, Problem
 from flightrules.model.tree import (
@@ -20,6 +20,7 @@ from flightrules.model.tree import (
     blob_id,
     is_within,
     join,
+    only_containing,
     only_links,
 )
 from flightrules.repo.files import unreadable
@@ -109,10 +110,25 @@ class CommitTree(ObjectStore):
             self._links = only_links(self._folders[""])
         if self._links is None:
             # Few of the rows are links, so picking them out costs far less than reading the listing.
-            listing = b"\0" + self._git.run("ls-tree", "-rz", "--full-tree", self.commit)
-            rows = re.findall(rb"\x00120000 blob (\w+)\t([^\x00]*)", listing)
+            rows = re.findall(rb"\x00120000 blob (\w+)\t([^\x00]*)", self._rows)
             self._links = {os.fsdecode(path): Entry(SYMLINK, oid.decode()) for oid, path in rows}
         return self._links
+
+    @cached_property
+    def _rows(self) -> bytes:
+        return b"\0" + self._git.run("ls-tree", "-rz", "--full-tree", self.commit)
+
+    def containing(self, texts: Collection[str]) -> Mapping[str, Entry]:
+        if "" in self._folders or "" in texts:
+            return only_containing(self.entries(), texts)
+        rows, found = self._rows, {}
+        for text in map(os.fsencode, texts):
+            position = 0
+            while (position := rows.find(text, position)) >= 0:
+                start, position = rows.rfind(b"\0", 0, position) + 1, rows.find(b"\0", position)
+                details, _, path = os.fsdecode(rows[start:position]).partition("\t")
+                found[path] = Entry(details[:6], details.rpartition(" ")[2])
+        return only_containing(found, texts)
 
     def folders(self, paths: Collection[str]) -> set[str]:
         """Those of the paths that are folders."""
@@ -214,6 +230,9 @@ class DiskTree:
 
     def links(self) -> Mapping[str, Entry]:
         return only_links(self.entries())
+
+    def containing(self, texts: Collection[str]) -> Mapping[str, Entry]:
+        return only_containing(self.entries(), texts)
 
     @staticmethod
     def _content(file: str, entry: Entry, limit: int) -> tuple[int, bytes]:

@@ -14,7 +14,7 @@ def registration_lines(pack: Pack, own_files: Mapping[str, Sequence[str]]) -> It
     yield _section("gates", "run by `check`, after its floor; they block only for an enforced MUST", pack.gates)
     for name, gate in pack.gates.items():
         rules = [rule.id for rule in pack.rules.values() if rule.gate == name]
-        yield line("  ", (name, "bold"), f": {pack.command(gate)}")
+        yield line("  ", (name, "bold"), f": {gate._replace(command=pack.command(gate)).summary}")
         yield line(f"    checks: {some(rules) or 'no rule, so it is advice'}")
         if gate.when_paths:
             yield line(f"    whenPaths: {show(gate.when_paths)}")

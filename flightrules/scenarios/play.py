@@ -11,8 +11,9 @@ from flightrules.model.findings import Outcome
 from flightrules.model.pack import Pack
 from flightrules.model.problem import Json
 from flightrules.model.reach import Paths
-from flightrules.model.records import CHECK_STAGES, Rule
-from flightrules.model.tree import Change, MemoryTree, Tree, edits_between, lay
+from flightrules.model.records import CHECK_STAGES, Gate, Rule
+from flightrules.model.scope import Scope
+from flightrules.model.tree import Change, MemoryTree, Tree, edits_between, is_within, lay
 from flightrules.pack.ownership import OwnFiles
 from flightrules.policy.resolve import Query, selections
 from flightrules.scenarios.collect import Scenario, as_declared
@@ -45,11 +46,17 @@ def play(
     gates = {gate for scenario in scenarios if (gate := pack.rules[scenario.rule].gate)}
     files = list_files() if gates else ()
     own = {name: OwnFiles(pack, pack.gates[name]).in_checkout(tree, files) for name in gates}
+    needed = {name: tree.find(_needed_files(pack, pack.gates[name], files)) for name in gates}
 
     def play_one(scenario: Scenario) -> Played:
         rule = as_declared(pack, pack.rules[scenario.rule])
         before, after = (
-            lay(MemoryTree(side, scenario.modes), tree, own.get(rule.gate or "", {}))
+            lay(
+                MemoryTree(side, scenario.modes),
+                tree,
+                {path: entry for path, entry in needed.get(rule.gate or "", {}).items() if path not in side}
+                | dict(own.get(rule.gate or "", {})),
+            )
             for side in (scenario.before, scenario.after)
         )
         edits = edits_between(MemoryTree(scenario.before).entries(), MemoryTree(scenario.after).entries())
@@ -67,6 +74,14 @@ def play(
     slow = {scenario.place: scenario for scenario in scenarios if pack.rules[scenario.rule].gate}
     played = runner.each("scenario", play_one, slow)
     return [played.get(scenario.place) or play_one(scenario) for scenario in scenarios]
+
+
+def _needed_files(pack: Pack, gate: Gate, files: Collection[str]) -> list[str]:
+    """What each of a gate's scenarios needs beside its own files, such as go.mod."""
+    of_preset = [f"**/{name}" for name in gate.tool.scenario_files] if gate.tool else []
+    entries = (*gate.scenario_files, *of_preset)
+    needed = Paths(files).select([Scope(entries)]) if entries else []
+    return [path for path in needed if not is_within(path, pack.path("scenarios"))]
 
 
 def _verdict(scenario: Scenario, rule: Rule, outcome: Outcome, miss: str) -> Played:

@@ -19,7 +19,8 @@ from flightrules.model.reach import Paths
 from flightrules.model.records import Gate
 from flightrules.model.tree import REGULAR, Blob, Tree, blob_id, is_within, overlay, read_files
 from flightrules.pack.corpus import MAX_FILE_BYTES
-from flightrules.pack.ownership import OwnFiles, policy_files
+from flightrules.pack.ownership import OwnFiles
+from flightrules.pack.policy_files import policy_files
 from flightrules.repo.git import LOCATING_VARIABLES
 from flightrules.repo.trees import DiskTree
 

@@ -27,6 +27,10 @@ MAX_QUESTIONS = 200
 _RULES_A_QUESTION = 20
 _CONTEXT_LINES = 5
 _ATTEMPTS = 2
+_REACHES_A_SERVICE = """
+    HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy
+    NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE CURL_CA_BUNDLE
+""".split()
 
 
 class _Question(NamedTuple):
@@ -88,7 +92,9 @@ def _questions(rules: Sequence[Rule], changes: Sequence[FileChange], most_bytes:
 
 def _ask(question: _Question, subject: Subject) -> dict[str, Outcome]:
     started, text = time.monotonic(), prompt(question.rules, question.change)
-    cache = cache_path("verdicts", content_hash([subject.pack.settings.judge, text]))
+    settings = subject.pack.settings
+    # A variable may choose the model.
+    cache = cache_path("verdicts", content_hash([settings.judge, [*map(os.environ.get, settings.judge_env)], text]))
 
     def outcomes(answer: str) -> dict[str, Outcome]:
         verdicts = read_verdicts(answer, question.rules, question.paths)
@@ -121,7 +127,7 @@ def _call(text: str, subject: Subject) -> Finished:
         return run_command(
             settings.judge or "",
             cwd=subject.runner.pool.folder(),
-            env=cleared_environment(settings.judge_env),
+            env=cleared_environment((*_REACHES_A_SERVICE, *settings.judge_env)),
             deadline=time.monotonic() + settings.judge_timeout_secs,
             cancelled=subject.runner.cancelled,
             keep_output=True,

@@ -20,7 +20,7 @@ from flightrules.model.problem import FlightRulesError, Json, Problem, Refused, 
 from flightrules.model.text import content_hash, printable
 from flightrules.ops.packs import bodies
 from flightrules.pack.corpus import MAX_TOTAL_BYTES
-from flightrules.pack.ownership import policy_files
+from flightrules.pack.policy_files import policy_files
 from flightrules.repo.files import read_bytes, write_atomically
 from flightrules.repo.workspace import StrPath, Workspace, moment
 from flightrules.report.check import decided_by
