@@ -53,6 +53,10 @@ def _run_group(rules: Sequence[Rule], subject: Subject, probe_base: bool) -> dic
     probe_base = probe_base and kind.by in ("gate", "model")
     if kind.reads == "files":
         outcomes = _check_files(module, rules, subject, probe_base)
+        if kind.by == "gate":
+            outcomes = module.look_again(
+                rules, subject, outcomes, partial(_check_files, module, rules, probe_base=True)
+            )
     else:
         outcomes = module.check(rules, subject)
         failing = [name for name, outcome in outcomes.items() if outcome.error]
@@ -75,8 +79,11 @@ def _check_files(module: Any, rules: Sequence[Rule], subject: Subject, probe_bas
     if is_broken and not probe_base:
         return dict.fromkeys(by_id, present.verdict)
     before = earlier = None
-    if is_broken or (present.findings and not subject.audit):
+    if is_broken or ((present.findings or present.wants_before) and not subject.audit):
         olds = subject.change.olds(subject.edited.select(scopes))
+        # A tool that follows imports may have come upon a file that the change leaves alone.
+        if untouched := present.findings.keys() - subject.change.edits.keys():
+            olds = dict(sorted({**olds, **subject.change.before.find(untouched)}.items()))
         before = Side(subject, olds or (after.entries if is_broken else {}), is_before=True)
         earlier = _find(module, by_id, before)
     if earlier and is_broken:

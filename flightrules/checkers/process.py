@@ -44,6 +44,8 @@ def run_command(
 ) -> Finished:
     """`arguments` are appended as data, never parsed by the shell. Unless `keep_output`, only the end is kept."""
     script = f'{command} "$@"' if arguments else command
+    if sum(len(argument) + 9 for argument in arguments) > os.sysconf("SC_ARG_MAX") * 0.9:
+        return Finished(0, "", "", "has more files than one command can take; narrow its scope, or split it by `dir`")
     with subprocess.Popen(
         ["/bin/sh", "-c", script, "sh", *arguments],
         cwd=cwd,

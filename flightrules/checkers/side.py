@@ -2,12 +2,16 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from flightrules.checkers.subject import Subject
 from flightrules.model.content import WHOLE_FILE_BYTES, Lines, Unsearchable, is_binary, read_lines
 from flightrules.model.findings import ByFile, Findings, Outcome
 from flightrules.model.records import Rule
 from flightrules.model.tree import REGULAR, Blob, Entry, Tree, only_links
+
+if TYPE_CHECKING:
+    from flightrules.checkers.gate.run import GateRun
 
 Examiner = Callable[[Blob], dict[str, Findings]]
 """Gives each rule's findings in one file. It may raise Unsearchable."""
@@ -101,7 +105,8 @@ class Found:
     """A failure or an error that holds for all of the rules."""
     tree: Tree | None = None
     """What the findings' lines are in, if that is not the side's own tree."""
-    status: int = 0
-    """A command's exit status."""
+    run: "GateRun | None" = None
+    wants_before: bool = False
+    """Whether `doubt` needs the other side's answer although there is no finding."""
     doubt: "Callable[[Found | None, ByFile], Outcome] | None" = None
     """Given the answer for the other side and the new findings, an error if this answer cannot be believed."""

@@ -1,8 +1,9 @@
 """What checkers are given: a change, the policy that judges it, and somewhere to run."""
 
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, TypeVar, cast
 
 from flightrules.checkers.runner import Runner
 from flightrules.model.pack import Pack
@@ -13,6 +14,8 @@ from flightrules.model.tree import Change, Entry, Tree
 from flightrules.policy.exemptions import Exemptions
 from flightrules.policy.links import Linked, through_links
 from flightrules.policy.renames import Origins
+
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -40,12 +43,22 @@ class Subject:
     """The path of a plan that the user named."""
     reports: Collection[str] = ()
     """Untracked files that flightrules wrote, which are no part of the change."""
-    accepted: Collection[str] = ()
-    """Gates for which an approver has accepted the change's version of their own files."""
+    accepted: Mapping[str, Collection[str]] = field(default_factory=dict)
+    """By gate, the own files of which an approver has accepted the change's version."""
     copies: Collection[str] = ()
     """Paths that stand in for a gate's own files, so that it can check those."""
     whole_tree_gates: Collection[str] = ()
     """Gates whose answer depends on the tree alone, so that one commit's run serves as the next one's "before"."""
+
+    @cached_property
+    def _known(self) -> dict[Hashable, Any]:
+        return {}
+
+    def once(self, key: Hashable, work_out: Callable[[], Value]) -> Value:
+        """For what a checker needs on both sides."""
+        if key not in self._known:
+            self._known[key] = work_out()
+        return cast(Value, self._known[key])
 
     @cached_property
     def exemptions(self) -> Exemptions:

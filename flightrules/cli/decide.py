@@ -1,5 +1,6 @@
 """`flightrules standards waive`, `attest` and `decisions`."""
 
+from functools import partial
 from typing import Any, Literal
 
 import click
@@ -19,12 +20,13 @@ from flightrules.cli.common import (
     yes_option,
 )
 
+_rule_option = partial(click.option, "--rule", metavar="ID", shell_complete=complete_ids, help="The rule.")
+
 
 def _decision_options(command: Command) -> Command:
-    rule = click.option("--rule", metavar="ID", shell_complete=complete_ids, required=True, help="The rule.")
     reason = click.option("--reason", metavar="TEXT", required=True, help="Why, for whoever reads this later.")
     expires = click.option("--expires", metavar="WHEN", help="A date, an instant, or days from now as in 30d.")
-    return rule(reason(expires(key_option(yes_option(change_options(at_option(common_options(command))))))))
+    return reason(expires(key_option(yes_option(change_options(at_option(common_options(command)))))))
 
 
 def _decide(kind: Literal["waiver", "attestation"], as_json: bool, yes: bool, **options: Any) -> int:
@@ -43,6 +45,7 @@ def _decide(kind: Literal["waiver", "attestation"], as_json: bool, yes: bool, **
 
 
 @click.command()
+@_rule_option(required=True)
 @_decision_options
 def waive(**options: Any) -> int:
     """Sign an exception to a waivable rule, for exactly this change's findings.
@@ -57,13 +60,16 @@ def waive(**options: Any) -> int:
 
 
 @click.command()
+@_rule_option()
+@click.option("--gate", metavar="NAME", help="Accept the change's version of this gate's own files instead.")
 @_decision_options
 def attest(**options: Any) -> int:
-    """Sign that this change meets a `manual-attestation` rule.
+    """Sign that this change meets a `manual-attestation` rule, or may be judged by its own configuration.
 
     \b
     Examples:
       flightrules standards attest --rule DB-002 --reason 'Ran the migration on a copy of production'
+      flightrules standards attest --gate ruff --reason 'The new line length was agreed'
     """
     return _decide("attestation", **options)
 

@@ -27,6 +27,7 @@ MAX_DECISION_BYTES = 8 * 2**20
 _COMMON = {"version": int, "kind": str, "created": str}
 _ON_A_RULE = _COMMON | {"rule": str, "revision": int, "ruleHash": str, "reason": str}
 _REQUIRED = {"waiver": _ON_A_RULE | {"expires": str}, "attestation": _ON_A_RULE, "approval": _COMMON | {"plan": str}}
+_ON_A_GATE = _COMMON | {"gate": str, "files": dict, "reason": str}
 _OPTIONAL = {"expires": str, "authors": list, "findings": list, "hunks": dict, "signature": list}
 _FINDING = {"path": str, "code": str, "text": str, "mark": str, "count": int, "old": int}
 _SINCE_VERSION_2 = {"exact": str, "nth": list, "among": int}
@@ -74,7 +75,8 @@ class Decision:
             require_version(document.get("version"), VERSION)
         if str(document.get("kind")) not in _REQUIRED:
             raise ValueError(f"its `kind` is not one of {', '.join(_REQUIRED)}")
-        _check_types(document, _REQUIRED[document["kind"]], _OPTIONAL)
+        is_on_a_gate = document["kind"] == "attestation" and "gate" in document
+        _check_types(document, _ON_A_GATE if is_on_a_gate else _REQUIRED[document["kind"]], _OPTIONAL)
         for finding in document.get("findings", []):
             _check_types(finding, _FINDING if document["version"] == 1 else _FINDING | _SINCE_VERSION_2, {})
             if not all(type(number) is int for number in finding.get("nth", ())):
@@ -108,6 +110,11 @@ class Decision:
         return self.content.get("rule")
 
     @property
+    def gate(self) -> str | None:
+        """Of an attestation that accepts a change's version of that gate's own files."""
+        return self.content.get("gate")
+
+    @property
     def expires(self) -> str | None:
         return self.content.get("expires")
 
@@ -136,7 +143,7 @@ class Decision:
 
     @property
     def file_name(self) -> str:
-        return f"{self.kind}-{self.rule or 'plan'}-{content_hash(self.content)[:10]}.json"
+        return f"{self.kind}-{self.rule or ('gate' if self.gate else 'plan')}-{content_hash(self.content)[:10]}.json"
 
 
 def _check_types(document: Any, required: Mapping[str, type], optional: Mapping[str, type]) -> None:

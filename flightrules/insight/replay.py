@@ -99,7 +99,7 @@ def with_gates(workspace: Workspace, replay: Replay, batches: Sequence[Sequence[
     for name, paths in own.items():
         gate = pack.gates[name]
         texts = [gate.command.encode(), *(blob.data for blob in read_files(workspace.disk, paths, MAX_FILE_BYTES))]
-        if not gate.pass_files and not any(map(_LOOKS_AT_THE_CHANGE.search, texts)):
+        if not (gate.pass_files or gate.tool) and not any(map(_LOOKS_AT_THE_CHANGE.search, texts)):
             whole_tree.add(name)
     own_files = overlay(MemoryTree({}), workspace.disk, {path for paths in own.values() for path in paths})
     replay = replace(replay, own_files=own_files, whole_tree_gates=frozenset(whole_tree))

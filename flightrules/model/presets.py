@@ -33,7 +33,10 @@ class Preset(NamedTuple):
     """Finds the first line of a script that is the tool's, although its name has no ending."""
     scenario_files: tuple[str, ...] = ()
     keeps_cache: bool = False
-    """Whether its cache can be trusted to notice any edit in one folder, and is too costly to make afresh."""
+    """Whether it builds: it then runs only in a scratch tree, and its built dependencies stay beside that."""
+    statuses: tuple[int, ...] = (0, 1)
+    """The exits of a run that got through."""
+    version: str = "--version"
 
 
 _PYTHON = ("*.py", "*.pyi")
@@ -102,6 +105,7 @@ PRESETS = {
         borrow=("node_modules",),
         suppression=r"(?://|/\*|\*)\s*@ts-(?:ignore|expect-error|nocheck)",
         scenario_files=("package.json",),
+        statuses=(0, 1, 2),
     ),
     "golangci-lint": Preset(
         "golangci-lint",
@@ -113,7 +117,7 @@ PRESETS = {
         ("*.go",),
         (".golangci.yml", ".golangci.yaml", ".golangci.toml", ".golangci.json"),
         suppression=r"//\s*(?:nolint|lint:(?:file-)?ignore|revive:disable|gosec:disable)|#nosec\b"
-        r"|(?i:^// code generated .*do not edit)",
+        r"|^//line |(?i:^// code generated .*do not edit)",
         # It does not say which files it read, and a build tag can keep one from it.
         before="go list -e -f '{{.Dir}} {{.GoFiles}} {{.CgoFiles}} {{.TestGoFiles}} {{.XTestGoFiles}}' ./...;"
         ' GOLANGCI_LINT_CACHE="$FLIGHTRULES_CACHE"',
@@ -130,10 +134,13 @@ PRESETS = {
             *("clippy.toml", ".clippy.toml", "**/.cargo/config.toml", "**/.cargo/config"),
             *("Cargo.toml#lints", "Cargo.toml#workspace.lints"),
         ),
-        suppression=r"#!?\[\s*(?:cfg_attr\s*\(.*)?\b(?:allow|expect)\s*\(|cfg\s*\(\s*not\s*\(\s*clippy",
+        suppression=r"#!?\[\s*(?:cfg_attr\s*\(.*)?\b(?:allow|expect)\s*\([^)]*|cfg\s*\(\s*not\s*\(\s*clippy",
         last="-- --cap-lints warn",  # Or a lint that is denied stops the crates that depend on its own.
         scenario_files=("Cargo.toml", "Cargo.lock", "*.rs", "README.md"),
+        before="find . -name '*.rs' -type f -exec touch {} +;",  # So that nothing of the tree's own is taken for fresh.
         keeps_cache=True,
+        statuses=(0,),
+        version="clippy --version",
     ),
     "shellcheck": Preset(
         "shellcheck",

@@ -167,14 +167,13 @@ def _judge(
     selected = [one for one in judged.select(judged.pack, task_classes) if one.left_out_by != "status"]
     advisers = _unnamed_gates(judged)
     applying = [one.rule for one in (*selected, *advisers) if not one.left_out_by]
-    outcomes = evaluate(applying, judged.subject, probe_base=is_repair and not judged.audit)
+    outcomes = judged.evaluate(applying, probe_base=is_repair and not judged.audit)
     rules = [judged.result(one, outcomes.get(one.rule.id)) for one in selected]
     gates = [judged.result(one, outcomes[one.rule.id]) for one in advisers]
-    touches_decisions = any("decisions/" in path for path in judged.stored.edits)
     floor = {
         "flightrules:lint": list(linted.result.problems),
         "flightrules:plan": plans.problems,
-        "flightrules:decisions": judged.excuses.floor_problems() if touches_decisions else None,
+        "flightrules:decisions": judged.excuses.floor_problems() if judged.touches_decisions else None,
         # This runs commands that the change itself declares, so it waits until the base's have answered.
         "flightrules:scenarios": _scenario_problems(judged, linted),
     }

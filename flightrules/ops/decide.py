@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from flightrules.checkers.change_text import changes_in_scope
-from flightrules.checkers.driver import evaluate
+from flightrules.checkers.change_text import changes_in_scope, file_changes
+from flightrules.checkers.gate.second_looks import contested_files
 from flightrules.checkers.runner import Progress, Runner
 from flightrules.decisions.format import (
     USUAL_WAIVER_DAYS,
@@ -27,7 +27,9 @@ from flightrules.model.records import Rule
 from flightrules.ops.judged_change import JudgedChange
 from flightrules.ops.signing import Signer
 from flightrules.pack.consistency import unknown_id
+from flightrules.policy.cover import why_not_attestable
 from flightrules.policy.decisions import Decisions, Standing, read_decisions
+from flightrules.policy.renames import Origins
 from flightrules.policy.tracing import read_whole
 from flightrules.repo.comparison import Comparison
 from flightrules.repo.workspace import StrPath, Workspace, moment
@@ -38,7 +40,8 @@ class Ruling:
     """A waiver or an attestation, and exactly what it binds."""
 
     decision: Decision
-    rule: Rule
+    rule: Rule | None
+    """None for an attestation of a gate's own files."""
     outcome: Outcome
     changes: Sequence[FileChange]
     """The hunks that it binds, where it does not bind findings."""
@@ -53,7 +56,8 @@ def decide(
     kind: Literal["waiver", "attestation"],
     repo: StrPath | None = None,
     *,
-    rule: str,
+    rule: str | None = None,
+    gate: str | None = None,
     reason: str,
     expires: str | None = None,
     key: StrPath | None = None,
@@ -70,20 +74,28 @@ def decide(
     """Sign a decision on the present change. `review` is shown it first, and may raise to stop it."""
     if not reason.strip():
         raise FlightRulesError(Problem("usage", "--reason is blank", fix="say why, for whoever reads this later"))
+    if (rule is None) == (gate is None):
+        raise FlightRulesError(
+            Problem("usage", "there must be one thing to decide on", fix="pass --rule ID or --gate NAME")
+        )
     workspace, now = Workspace(repo, pack), moment(at)
     governing = workspace.require_governing(against)
-    subject_rule = _decidable(kind, governing.pack, rule)
+    subject_rule = None if rule is None else _decidable(kind, governing.pack, rule)
+    if gate is not None and gate not in governing.pack.gates:
+        raise unknown_id(gate, governing.pack.gates, "the base has no gate")
     expiry = _expiry(expires, now, governing.pack.settings.max_waiver_days if kind == "waiver" else None)
-    signer = Signer(workspace, governing, key)
+    signer = Signer(workspace, governing, key, must_sign=gate is not None)
     comparison = Comparison(workspace, governing.base or workspace.base(against), staged=staged)
     comparison.require_merge_base()
-    content: Json = {"kind": kind, "rule": rule, "revision": subject_rule.revision, "ruleHash": rule_hash(subject_rule)}
+    content: Json = {"kind": kind, "gate": gate}
+    if subject_rule:
+        content = {"kind": kind, "rule": rule, "revision": subject_rule.revision, "ruleHash": rule_hash(subject_rule)}
     content |= {"reason": reason.strip()} | ({"expires": expiry} if expiry else {})
     with Runner(workspace.repository, progress) as runner:
         judged = JudgedChange(
             comparison, governing.pack, runner, now, workspace.name_of(plan) if plan else None, merge, all_files
         )
-        ruling = _bind(judged, subject_rule, content)
+        ruling = _bind(judged, subject_rule, content) if subject_rule else _bind_own_files(judged, content)
     if review:
         review(ruling)
     signed = signer.sign(ruling.decision.content, now)
@@ -130,7 +142,7 @@ def _bind(judged: JudgedChange, rule: Rule, content: Json) -> Ruling:
     if selection.left_out_by:
         raise nothing(selection.reason)
     subject = judged.subject
-    outcome = judged.with_lapsed(rule, evaluate([rule], subject)[rule.id]).without_secrets()
+    outcome = judged.with_lapsed(rule, judged.evaluate([rule])[rule.id]).without_secrets()
     if outcome.held:
         raise nothing("the change does not break it")
     if binds_findings(rule, outcome):
@@ -141,6 +153,17 @@ def _bind(judged: JudgedChange, rule: Rule, content: Json) -> Ruling:
     if not (changes := changes_in_scope(rule, subject)):
         raise nothing("the change edits nothing in its scope")
     return Ruling(Decision(content | {"hunks": hunk_hashes(changes)}), rule, outcome, changes)
+
+
+def _bind_own_files(judged: JudgedChange, content: Json) -> Ruling:
+    gate, change = judged.pack.gates[content["gate"]], judged.stored
+    if not (files := contested_files(gate, judged.subject)):
+        message = f"there is nothing to decide on gate `{gate.name}`: the change edits none of its own files"
+        raise Refused(Problem("nothing-to-decide", message))
+    if why := why_not_attestable(judged.pack, files):
+        raise Refused(Problem("not-attestable", why, fix="land the new version of that pack by itself"))
+    changes = file_changes(change, Origins(change), sorted(files), 1)
+    return Ruling(Decision(content | {"files": files}), None, Outcome(), changes)
 
 
 def list_decisions(

@@ -12,12 +12,12 @@ from flightrules.decisions.format import Decision, Waived, binds_findings, file_
 from flightrules.model.findings import Finding, Outcome, by_place, described
 from flightrules.model.pack import Pack
 from flightrules.model.problem import Problem
-from flightrules.model.records import Rule
+from flightrules.model.records import Gate, Rule
 from flightrules.model.secrets import masked
 from flightrules.model.text import some
 from flightrules.ops.landed import LandedDecisions
 from flightrules.policy import cover, floor, waivers
-from flightrules.policy.decisions import Decisions, read_decisions
+from flightrules.policy.decisions import Decisions, Standing, read_decisions
 from flightrules.policy.following import Following
 from flightrules.repo.base import UNSHALLOW
 from flightrules.repo.comparison import Comparison
@@ -126,12 +126,21 @@ class Excuses:
             return file_hashes(changes_as_version_1(rule, self._subject))
         return hunk_hashes(changes_in_scope(rule, self._subject))
 
+    @cached_property
+    def accepted_gates(self) -> tuple[dict[str, Standing], list[Problem]]:
+        def contested(gate: Gate) -> Mapping[str, str]:
+            from flightrules.checkers.gate.second_looks import contested_files
+
+            return contested_files(gate, self._subject)
+
+        return cover.accepted_gates(self._pack, self.decisions, contested, self.on_base.has_landed)
+
     def floor_problems(self) -> list[Problem] | None:
         """None if the change touches no decision."""
         if not self._are_edited:
             return None
         edits = self._subject.stored.edits
-        problems = floor.added_decisions(self.decisions, self._earlier, edits)
+        problems = [*floor.added_decisions(self.decisions, self._earlier, edits), *self.accepted_gates[1]]
         if removed := floor.removed_waivers(self._pack, self._subject.proposed, self.decisions, self._earlier, edits):
             # The code may have moved anywhere since it was waived.
             audit = replace(self._subject, audit=True)

@@ -1,11 +1,12 @@
 """One change, with the facts gathered for judging it: what `check`, the hook and the decision commands share."""
 
 import shlex
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from flightrules.checkers.driver import evaluate
 from flightrules.checkers.runner import Runner
 from flightrules.checkers.subject import Subject
 from flightrules.model.findings import Outcome
@@ -13,6 +14,7 @@ from flightrules.model.pack import Pack
 from flightrules.model.problem import Problem, Refused
 from flightrules.model.records import Rule
 from flightrules.model.tree import Change
+from flightrules.policy.decisions import Standing
 from flightrules.policy.resolve import Selection
 from flightrules.policy.selection import select
 from flightrules.policy.verdict import RuleResult, settle
@@ -91,6 +93,19 @@ class JudgedChange:
         )
         return as_its_own_base(subject, self.pack) if self.pack.external else subject
 
+    @property
+    def touches_decisions(self) -> bool:
+        return any("decisions/" in path for path in self.stored.edits)
+
+    @cached_property
+    def accepted_gates(self) -> Mapping[str, Standing]:
+        return self.excuses.accepted_gates[0] if self.pack.gates and self.touches_decisions else {}
+
+    def evaluate(self, rules: Iterable[Rule], *, probe_base: bool = False) -> dict[str, Outcome]:
+        accepted = {gate: one.decision.content["files"] for gate, one in self.accepted_gates.items() if one.decision}
+        subject = replace(self.subject, accepted=accepted) if accepted else self.subject
+        return evaluate(rules, subject, probe_base=probe_base)
+
     def select(self, pack: Pack, task_classes: Collection[str]) -> list[Selection]:
         """Every rule of a pack, and whether it is to be evaluated."""
         subject = self.subject
@@ -109,6 +124,9 @@ class JudgedChange:
 
     def result(self, selection: Selection, outcome: Outcome | None) -> RuleResult:
         outcome = outcome and self.with_lapsed(selection.rule, outcome)
+        if outcome and (accepted := self.accepted_gates.get(selection.rule.gate or "")):
+            note = f"the gate ran with the change's own files, as {accepted.signer} accepted in {accepted.path}"
+            outcome = outcome._replace(notes=(*outcome.notes, note + " (self-approved)" * accepted.self_approved))
         return settle(selection, outcome, lambda rule, broken: self.excuses.cover(rule, broken))
 
 

@@ -14,13 +14,15 @@ from flightrules.repo.workspace import Governing, StrPath, Workspace
 class Signer:
     """Signs for the user, and refuses to write a decision that the base would not accept."""
 
-    def __init__(self, workspace: Workspace, governing: Governing, key: StrPath | None) -> None:
+    def __init__(
+        self, workspace: Workspace, governing: Governing, key: StrPath | None, *, must_sign: bool = False
+    ) -> None:
         if governing.base is None or governing.tree is None:
             raise FlightRulesError(Problem("no-pack", "the base has no pack, so there is nothing to decide on"))
         self._workspace, self._pack = workspace, governing.pack
         self._base_commit, self._base_tree = governing.base.commit, governing.tree
         self._key = None if key is None else os.fspath(key)
-        if self._key is None and not self._pack.settings.unsigned_decisions:
+        if self._key is None and (must_sign or not self._pack.settings.unsigned_decisions):
             self._key = workspace.repository.config("user.signingkey")
             if self._key is None:
                 fix = "pass --key FILE, or run: git config user.signingkey ~/.ssh/id_ed25519.pub"

@@ -6,8 +6,11 @@ from typing import Any, NamedTuple
 
 from flightrules.decisions.format import VERSION, Decision, Waived
 from flightrules.model.findings import Finding, Outcome
-from flightrules.model.records import Rule
+from flightrules.model.pack import Pack
+from flightrules.model.problem import Problem
+from flightrules.model.records import Gate, Rule
 from flightrules.model.text import some
+from flightrules.pack.policy_files import policy_files
 from flightrules.policy.decisions import Decisions, Standing
 
 
@@ -130,3 +133,29 @@ def _unsigned(holding: Iterable[Standing], present: Mapping[str, list[str]]) -> 
         for file, hunks in standing.decision.hunks.items() if standing.decision else ():
             signed[file] |= Counter(present.get(file, ()) if isinstance(hunks, str) else hunks)
     return [file for file, hunks in present.items() if file not in signed or Counter(hunks) - signed[file]]
+
+
+def accepted_gates(
+    pack: Pack,
+    decisions: Decisions,
+    contested: Callable[[Gate], Mapping[str, str]],
+    has_landed: Callable[[Decision], bool],
+) -> tuple[dict[str, Standing], list[Problem]]:
+    """By gate, the attestation that accepts the change's version of its own files, and why each other one does not."""
+    accepted, problems = {}, []
+    for path, decision in decisions.files.items():
+        if not (isinstance(decision, Decision) and decision.gate) or has_landed(decision) or not decisions.counts(path):
+            continue
+        signed, present = decision.content["files"], contested(pack.gates[decision.gate])
+        differing = sorted(file for file in {*signed, *present} if signed.get(file) != present.get(file))
+        if why := why_not_attestable(pack, present) or (differing and f"{some(differing)} is not as it was signed"):
+            message, fix = f"this decision does not count: {why}", "remove it, and have an approver attest again"
+            problems.append(Problem("decision-stale", message, path, fix=fix).as_warning())
+        else:
+            accepted[decision.gate] = decisions.standing(path)
+    return accepted, problems
+
+
+def why_not_attestable(pack: Pack, files: Iterable[str]) -> str | None:
+    shared = list(filter(policy_files(pack).is_vendored, files))
+    return f"{some(shared)} belongs to a shared pack, which only its publisher may change" if shared else None

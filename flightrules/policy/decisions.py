@@ -31,7 +31,9 @@ class Standing(NamedTuple):
     def to_json(self) -> Json:
         content = self.decision.content if self.decision else {}
         shown = {
-            key: content[key] for key in ("kind", "rule", "revision", "reason", "created", "expires") if key in content
+            key: content[key]
+            for key in ("kind", "rule", "gate", "revision", "reason", "created", "expires")
+            if key in content
         }
         status = {"state": self.state, "why": self.why, "signer": self.signer, "selfApproved": self.self_approved}
         return {"file": self.path} | shown | status
@@ -113,7 +115,7 @@ class Decisions:
         try:
             if decision.signature:
                 signer = self._find_signer(decision.signed_bytes, decision.signature, self.approvers, self._at)
-            elif not self._pack.settings.unsigned_decisions:
+            elif decision.gate or not self._pack.settings.unsigned_decisions:
                 raise ValueError("it is not signed")
         except ValueError as error:
             return Standing(path, decision, "invalid", str(error))
@@ -126,6 +128,8 @@ class Decisions:
     def _state(self, decision: Decision) -> tuple[State, str]:
         if decision.expired(self._at):
             return "expired", f"it expired on {decision.expires}"
+        if decision.gate is not None and decision.gate not in self._pack.gates:
+            return "superseded", f"the base has no gate `{decision.gate}`"
         if decision.rule is None:
             return "valid", ""
         rule = self._pack.rules.get(decision.rule)

@@ -72,7 +72,7 @@ def settle(selection: Selection, outcome: Outcome | None, cover: Callable[[Rule,
     if outcome is None:
         return RuleResult(rule, status, "not-applicable", reason=selection.reason)
     if outcome.held:
-        return RuleResult(rule, status, "passed", outcome=outcome)
+        return RuleResult(rule, status, "passed", outcome=outcome, notes=outcome.notes)
     decisions, reasons = cover(rule, outcome)
     shown = outcome.without_secrets()
     if decisions:

@@ -42,7 +42,8 @@ def agent_lines(result: CheckResult) -> Iterator[str]:
 
 
 def is_worth_a_word(found: RuleResult) -> bool:
-    return (found.disposition not in ("passed", "not-applicable") and not found.rule.guidance) or bool(found.decisions)
+    is_unsettled = found.disposition not in ("passed", "not-applicable") and not found.rule.guidance
+    return is_unsettled or bool(found.decisions) or (found.disposition == "passed" and bool(found.notes))
 
 
 def _opening(result: CheckResult) -> Iterator[str]:
@@ -60,7 +61,7 @@ def headline(found: RuleResult) -> str:
     """One word for what became of a rule."""
     if found.blocking:
         return "BLOCKED"
-    return "attested" if found.disposition == "passed" else found.disposition.replace("-", " ")
+    return "attested" if found.disposition == "passed" and found.decisions else found.disposition.replace("-", " ")
 
 
 def finding_lines(findings: Findings, most: int) -> Iterator[str]:

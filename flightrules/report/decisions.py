@@ -15,9 +15,14 @@ from flightrules.report.text import line
 _STYLES = {"valid": "green", "expired": "yellow", "superseded": "yellow", "invalid": "red"}
 
 
-def binding_lines(decision: Decision, rule: Rule, outcome: Outcome, changes: Sequence[FileChange]) -> Iterator[str]:
+def binding_lines(
+    decision: Decision, rule: Rule | None, outcome: Outcome, changes: Sequence[FileChange]
+) -> Iterator[str]:
     """Everything that a signature would cover. Nothing is left out, however long."""
-    yield line((f"{decision.kind} of {rule.id} r{rule.revision}", "bold"), f": {rule.statement}")
+    if rule:
+        yield line((f"{decision.kind} of {rule.id} r{rule.revision}", "bold"), f": {rule.statement}")
+    else:
+        yield line((f"attestation of gate {decision.gate}", "bold"), ": it is to judge this change with these files")
     yield line(f"reason: {decision.content['reason']}")
     yield line(f"expires: {decision.expires or 'never'}")
     findings = list(outcome.findings)
@@ -37,7 +42,7 @@ def binding_lines(decision: Decision, rule: Rule, outcome: Outcome, changes: Seq
 
 def standing_lines(standings: Sequence[Standing]) -> Iterator[str]:
     for found in standings:
-        subject = (found.decision.rule or "plan") if found.decision else "?"
+        subject = (found.decision.rule or found.decision.gate or "plan") if found.decision else "?"
         yield line((f"{found.state:<11}", _STYLES[found.state]), (subject, "bold"), (f"  {found.path}", "dim"))
         yield from [line(f"{'':<11}{decided_by(found)}")] * (found.decision is not None and found.state != "invalid")
         yield from [line(f"{'':<11}{found.why}")] * bool(found.why)

@@ -1,27 +1,23 @@
 """Gates as checkers: one run of a command answers for every rule that names it."""
 
-import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Mapping, Sequence
 
-from flightrules.checkers.gate.codes import lists, with_its_region
-from flightrules.checkers.gate.outputs import SYNTAX_ERROR
-from flightrules.checkers.gate.run import GateRun, run_after, run_before
+from flightrules.checkers.gate.codes import leaves_file_unread, lists, with_its_region
+from flightrules.checkers.gate.doubts import ALLOWED, MISPLACED, SCRATCH, UNCLAIMED, Doubts
+from flightrules.checkers.gate.invocation import its_files, tool_folders
+from flightrules.checkers.gate.run import GateRun, claimed_codes
+from flightrules.checkers.gate.second_looks import look_again
+from flightrules.checkers.gate.sides import edited_own_files, run_after, run_before
+from flightrules.checkers.gate.suppressions import SUPPRESSION, suppressions
 from flightrules.checkers.side import Found, Side
 from flightrules.checkers.subject import Subject
-from flightrules.model.findings import ByFile, Finding, Outcome, by_place
+from flightrules.model.findings import ByFile, Finding, Findings, Outcome, by_place
 from flightrules.model.reach import RuleIndex
 from flightrules.model.records import Gate, Rule
-from flightrules.model.scope import Scope
-from flightrules.model.tree import SUBMODULE, MemoryTree, Tree, is_within, overlay
+from flightrules.model.tree import Entry, MemoryTree, Tree, is_within, overlay
 
-_UNCLAIMED = ""  # Stands beside the rules' IDs, for findings that belong to none of them.
-_SYNTAX_CODES = (SYNTAX_ERROR, "invalid-syntax", "E999", "E902")
-_SCRATCH = (
-    "it ran in a scratch tree, which has no ignored files or submodules but those that the gate lists in `borrow`"
-)
-_CRASH = re.compile(r"^(?:Traceback \(most recent|thread .* panicked|fatal:|panic:|\w*SyntaxError\b).*", re.MULTILINE)
+__all__ = ["find", "look_again"]
 
 
 def find(rules: Sequence[Rule], side: Side) -> Found:
@@ -31,78 +27,79 @@ def find(rules: Sequence[Rule], side: Side) -> Found:
     def judging(path: str) -> list[Rule]:
         return [rule for rule in index.covering(path) if side.judges(rule, path)]
 
-    for path in () if side.is_before else subject.stored.news(subject.stored.edits):
-        if any(is_within(path, folder) or is_within(folder, path) for folder in gate.borrow):
+    def in_scope(entries: Mapping[str, Entry]) -> list[str]:
+        exempt = subject.exemptions.from_every_rule(entries)
+        return [path for path in its_files(gate, side.tree, entries) if path not in exempt and judging(path)]
+
+    folders = tool_folders(gate)
+    for path in () if side.is_before or not folders else subject.stored.news(subject.stored.edits):
+        if any(is_within(path, folder) or is_within(folder, path) for folder in folders):
             error = f"the change writes {path}, where gate `{gate.name}` borrows its tools from"
             return Found(verdict=Outcome(error=error))
-    wanted = Scope(gate.when_paths)
-    files = [path for path, entry in side.entries.items() if entry.mode != SUBMODULE and wanted.matches(path)]
-    run = (run_before if side.is_before else run_after)(gate, subject, list(filter(judging, files)))
-    if run.error or (gate.output == "exit" and run.status):
+    files = given = in_scope(side.entries)
+    if gate.tool and gate.tool.given == "all":
+        given = sorted({*files, *in_scope(side.tree.entries(gate.dir))})
+    run = (run_before if side.is_before else run_after)(gate, subject, given)
+    if run.error or (run.status and not gate.gives_findings):
         failure = None if run.error else f"gate `{gate.name}` failed with exit {run.status}"
-        notes = (_SCRATCH,) if run.in_scratch else ()
+        notes = (SCRATCH,) if run.in_scratch else ()
         return Found(verdict=Outcome(failure=failure, error=run.error, output=run.output, notes=notes))
-    findings = _attribute(gate, subject, run, judging)
-    doubt = partial(_doubt, gate, subject, run, findings) if run.findings else None
-    return Found(findings, tree=_as_the_tool_saw(side, run), status=run.status, doubt=doubt)
+    if not gate.gives_findings:
+        return Found()
+    comments = suppressions(gate, side, [path for path in files if subject.audit or path in subject.change.edits])
+    findings = _attribute(gate, subject, rules, [*run.findings, *comments], judging)
+    if gate.name not in subject.accepted:
+        files = sorted(set(files).difference(edited_own_files(gate, subject)))
+    doubt = Doubts(gate, subject, run, findings, files).weigh
+    return Found(findings, tree=_as_the_tool_saw(side, run), run=run, doubt=doubt, wants_before=bool(run.unread))
 
 
 def _as_the_tool_saw(side: Side, run: GateRun) -> Tree | None:
     return overlay(side.tree, MemoryTree(run.converted), run.converted) if run.converted else None
 
 
-def _attribute(gate: Gate, subject: Subject, run: GateRun, judging: Callable[[str], list[Rule]]) -> ByFile:
+def _attribute(
+    gate: Gate, subject: Subject, every: Sequence[Rule], findings: list[Finding], judging: Callable[[str], list[Rule]]
+) -> ByFile:
     """Give each finding to the rules whose codes and scope it falls in."""
     # A rule that does not apply to this change still says that its codes are expected.
-    claims = [rule.codes for rule in subject.pack.rules.values() if rule.gate == gate.name and rule.codes]
-    expected = (*gate.ignore_codes, *(code for codes in claims for code in codes))
+    expected = (*gate.ignore_codes, *claimed_codes(gate, subject))
     by_path = defaultdict(list)
-    for finding in run.findings:
+    for finding in findings:
         by_path[finding.path].append(with_its_region(finding, gate))
     attributed: ByFile = {}
-    for path in by_path.keys() - subject.exemptions.from_every_rule(by_path):
-        rules, by_owner = judging(path), defaultdict(list)
-        for finding in sorted(by_path[path], key=by_place) if rules else ():
-            ignored = lists(gate.ignore_codes, finding.code)
-            owners = [rule.id for rule in rules if (lists(rule.codes, finding.code) if rule.codes else not ignored)]
-            # A file that the tool cannot parse hides every other finding, so no glob accounts for that.
-            unread = finding.code in _SYNTAX_CODES and finding.code not in expected
-            if unread or not (owners or lists(expected, finding.code)):
-                owners.append(_UNCLAIMED)
-            for owner in owners:
-                by_owner[owner].append(finding)
-        attributed[path] = dict(by_owner)
+    # What is said of no file is everyone's business, and is shown at the gate's declaration.
+    if placeless := by_path.pop("", None):
+        path = subject.pack.path("pack.toml")
+        attributed[path] = _by_owner(gate, expected, every, [one._replace(path=path) for one in placeless])
+    twins = set() if gate.dir or gate.tool or not by_path else _root_twins(subject)
+    for path in by_path.keys() - subject.exemptions.from_every_rule(by_path) - attributed.keys():
+        rules = judging(path)
+        attributed[path] = _by_owner(gate, expected, rules, by_path[path]) if rules else {}
+        if path in twins:
+            attributed[path][MISPLACED] = sorted(by_path[path], key=by_place)
     return attributed
 
 
-def _doubt(gate: Gate, subject: Subject, run: GateRun, present: ByFile, earlier: Found | None, new: ByFile) -> Outcome:
-    error = next(_signs_of_stopping(gate, subject, run, present, earlier, new), None)
-    notes: tuple[str, ...] = ()
-    if earlier and earlier.verdict.error:
-        notes = (f"every finding counts as new, since on the base {earlier.verdict.error}", _SCRATCH)
-    return Outcome(error=error, output=run.output if error and gate.output == "lines" else "", notes=notes)
+def _root_twins(subject: Subject) -> set[str]:
+    """The paths that a tool would print for the edited files if it ran in one of their folders."""
+    edits = subject.change.edits
+    return {path.split("/", depth)[-1] for path in edits for depth in range(1, path.count("/") + 1)} - edits.keys()
 
 
-def _unclaimed(findings: ByFile) -> Iterator[Finding]:
-    return (finding for path in sorted(findings) for finding in findings[path].get(_UNCLAIMED, ()))
-
-
-def _signs_of_stopping(
-    gate: Gate, subject: Subject, run: GateRun, present: ByFile, earlier: Found | None, new: ByFile
-) -> Iterator[str]:
-    """Signs that the tool did not get through the change, although it reported something."""
-    name = f"gate `{gate.name}`"
-    for finding in (*_unclaimed(new), *(one for one in _unclaimed(present) if one.path in subject.files)):
-        if finding.code in _SYNTAX_CODES:
-            yield f"{name} could not read {finding.place}: {finding.message}"
-    for finding in _unclaimed(new):
-        said = f"{finding.code} {finding.message}".strip()
-        yield f"{name} reported `{said}` at {finding.place}; no rule's `codes` claims that, nor does `ignoreCodes`"
-    for path in subject.files if gate.output == "lines" else ():
-        if "\n" in path or "\x1b" in path:
-            yield f"{name} prints lines, and the name of {path} has a line break or an escape"
-    if run.status and not new:
-        if earlier and earlier.status and earlier.status != run.status:
-            yield f"{name} exited with {run.status}, and with {earlier.status} before it, and found nothing new"
-        if crash := _CRASH.search(run.stderr):
-            yield f"{name} stopped part of the way: {crash[0][:200]}"
+def _by_owner(
+    gate: Gate, expected: tuple[str, ...], rules: Sequence[Rule], findings: list[Finding]
+) -> dict[str, Findings]:
+    by_owner = defaultdict(list)
+    for finding in sorted(findings, key=by_place):
+        code = finding.code
+        # A finding with no code may be one whose code was not read, so no glob accounts for it.
+        ignored, is_expected = (bool(code) and lists(codes, code) for codes in (gate.ignore_codes, expected))
+        owners = [rule.id for rule in rules if (lists(rule.codes, code) if rule.codes else not ignored)]
+        if gate.tool and code == SUPPRESSION:
+            owners = [rule.id for rule in rules] if gate.suppressions == "refuse" else [ALLOWED]
+        elif leaves_file_unread(code) or not (owners or is_expected):
+            owners.append(UNCLAIMED)
+        for owner in owners:
+            by_owner[owner].append(finding)
+    return dict(by_owner)

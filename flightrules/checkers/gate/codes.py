@@ -1,7 +1,4 @@
-"""The codes of linters that are about a whole file or function, and not about the line that they are printed at.
-
-A gate adds to these with `fileCodes` and `functionCodes`.
-"""
+"""The codes of linters that say more than that a line is wrong."""
 
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -9,6 +6,25 @@ from functools import lru_cache
 from flightrules.model.findings import Finding
 from flightrules.model.records import Gate
 
+SYNTAX_ERROR = "syntax-error"
+NOT_READ = "not-read"
+
+# After one of these, the tool says nothing more of that file or, for the second table, of any.
+_UNREAD_CODES = {
+    "ours": f"{SYNTAX_ERROR} {NOT_READ}",
+    "ruff and flake8": "invalid-syntax io-error E999 E902",
+    "pylint": "E0001 F0001 F0002 F0010 fatal astroid-error parse-error",
+    "mypy and yamllint": "syntax",
+    "ShellCheck": "SC1070 SC1071 SC1072 SC1073 SC1088 SC1089",
+}
+_STOPPING_CODES = {
+    "golangci-lint": "typecheck",
+    "tsc's parser": """TS100[2359] TS101[012] TS1034 TS1068 TS1109 TS1110 TS112[14-9] TS113[0-9] TS114[0246] TS116[01]
+        TS117[789] TS118[015] TS119[89] TS135[1379] TS138[1259] TS1390 TS143[4-9] TS144[0-3] TS1472 TS148[789] TS1490
+        TS2657 TS2809 TS1700[2678] TS1701[45] TS80[01][0-9]""",
+    "tsc's options": "TS2688 TS2318 TS50[0-689][0-689] TS510[0-9] TS511[0-2] TS6046 TS6053 TS630[4-7] TS1800[23]",
+}
+# These are about a whole file or function. A gate adds to them with `fileCodes` and `functionCodes`.
 _FILE_CODES = {
     "pylint": "C0114 C0302 C0304 C0305 R0401 R0801 missing-module-docstring too-many-lines",
     "ruff and flake8": "D100 D104 INP001 N999 CPY001 EXE001 EXE002 I002 A005 W292 W391",
@@ -27,6 +43,8 @@ _FUNCTION_CODES = {
     "golangci-lint": "cyclop funlen gocognit gocyclo maintidx nestif",
     "clippy": "clippy::cognitive_complexity clippy::too_many_arguments clippy::too_many_lines",
 }
+_UNREAD = frozenset(" ".join(_UNREAD_CODES.values()).split())
+_STOPPING = tuple(" ".join(_STOPPING_CODES.values()).split())
 _ABOUT_A_FILE = frozenset(" ".join(_FILE_CODES.values()).split())
 _ABOUT_A_FUNCTION = frozenset(" ".join(_FUNCTION_CODES.values()).split())
 
@@ -35,6 +53,14 @@ _ABOUT_A_FUNCTION = frozenset(" ".join(_FUNCTION_CODES.values()).split())
 def lists(codes: tuple[str, ...], code: str) -> bool:
     """Whether a code is among some that a pack lists, which may be globs."""
     return any(fnmatchcase(code, pattern) for pattern in codes)
+
+
+def leaves_file_unread(code: str) -> bool:
+    return code in _UNREAD
+
+
+def stops_the_tool(code: str) -> bool:
+    return lists(_STOPPING, code)
 
 
 def with_its_region(finding: Finding, gate: Gate) -> Finding:
