@@ -7,7 +7,7 @@ import time
 import pytest
 
 from flightrules.checkers import process
-from flightrules.checkers.gate import run as gate_run
+from flightrules.checkers.gate import invocation
 from tests.support import (
     ACCEPTED,
     BIN,
@@ -79,7 +79,7 @@ def test_the_environment_is_cleared(repo, tmp_path, monkeypatch):
 
 
 def test_files_are_passed_as_data_in_batches(repo, tmp_path, monkeypatch):
-    monkeypatch.setattr(gate_run, "_BATCH_BYTES", 20)
+    monkeypatch.setattr(invocation, "_BATCH_BYTES", 20)
     names = ["-rf", "$(touch pwned)", "a b", "c'd", "e"]
     repo.with_gate(f"printf '%s\\n' - >> {tmp_path}/seen", rule={"when_paths": None}, passFiles=True)
     assert repo.write(dict.fromkeys(names, "") | {"README.md": None}).check().verdict == ACCEPTED
@@ -116,7 +116,7 @@ def test_gates_run_in_parallel(repo, tmp_path):
         ("echo src/nowhere.py:1: bad", {"output": "lines"}, "not a file of the tree"),
         ("true", {"output": "sarif"}, "not readable as sarif"),
         ('echo \'{"runs": [{"res\'', {"output": "sarif"}, "not readable as sarif"),
-        ('echo \'{"runs": [{"results": [{"message": {}}]}]}\'', {"output": "sarif"}, "not readable as sarif"),
+        ('echo \'{"runs": [{"results": [{"locations": [1]}]}]}\'', {"output": "sarif"}, "not readable as sarif"),
         ("echo '{}'", {"output": "eslint-json"}, "not readable as eslint-json"),
     ],
 )
@@ -293,7 +293,7 @@ def test_a_report_says_when_a_scratch_tree_may_be_the_cause(repo):
     repo.with_gate(
         "sh ignored/lint", {".gitignore": "ignored/", "ignored/lint": "echo src/app.py:1: old"}, output="lines"
     )
-    assert "every finding counts as new" in repo.commit({"src/app.py": "x = 1\ny = 2\n"}).check().rule()["notes"][0]
+    assert "old findings may count as new" in repo.commit({"src/app.py": "x = 1\ny = 2\n"}).check().rule()["notes"][0]
     assert "`borrow`" in repo.write({"src/untracked": ""}).check().rule()["notes"][0]
 
 

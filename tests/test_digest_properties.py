@@ -7,7 +7,7 @@ from flightrules.model.problem import Problem
 from flightrules.model.records import STAGES, Rule
 from flightrules.model.text import UNSAFE
 from flightrules.pack import fields
-from tests.support import CONTRACT, RFC_PATH, gate_table, load, rfc_text, rule_path, rule_text
+from tests.support import CONTRACT, RFC_PATH, TOML, gate_table, load, rfc_text, rule_path, rule_text
 
 words = st.text(min_size=1, max_size=12).filter(lambda text: text.strip() and not UNSAFE.search(text))
 rules = st.builds(
@@ -64,7 +64,7 @@ RFC_EDITS = {
 }
 GATE_EDITS = {"whenPaths": ["a"], "timeoutSecs": 1, "output": "sarif", "ignoreCodes": ["a"], "passFiles": True}
 GATE_EDITS |= {"trustedPaths": ["a"], "borrow": ["a"], "env": ["a"], "command": "other"}
-GATE_EDITS |= {"fileCodes": ["a"], "functionCodes": ["a"]}
+GATE_EDITS |= {"fileCodes": ["a"], "functionCodes": ["a"], "dir": "a", "scenarioFiles": ["a"]}
 SETTINGS_EDITS = {
     "requirePlan": "true",
     "unsignedDecisions": "true",
@@ -91,7 +91,7 @@ def digest_with(rule=None, rfc=None, gate=None, settings=None):
     [
         ("rule", RULE_EDITS, fields.RULE_FIELDS, set()),
         ("rfc", RFC_EDITS, fields.RFC_FIELDS, set()),
-        ("gate", GATE_EDITS, fields.GATE_FIELDS, {"name", "kind"}),
+        ("gate", GATE_EDITS, fields.GATE_FIELDS, {"name", "kind", "preset", "args", "suppressions"}),
         ("settings", SETTINGS_EDITS, fields.SETTINGS_FIELDS, {"agentExports"}),
     ],
 )
@@ -133,3 +133,10 @@ def test_no_input_makes_the_loader_raise(path, splices):
     loaded = load({path: data})
     assert all(isinstance(problem, Problem) and problem.file and problem.message for problem in loaded.problems)
     assert len(loaded.pack.digest) == 64
+
+
+def test_the_digest_changes_with_every_key_of_a_preset():
+    edits = [{}, {"preset": "mypy"}, {"args": ["-q"]}, {"suppressions": "allow"}]
+    contracts = [CONTRACT + gate_table("x", **{"preset": "ruff"} | edit) for edit in edits]
+    loaded = [load({TOML: contract, rule_path(): rule_text(checker="gate:g")}) for contract in contracts]
+    assert len({one.require().digest for one in loaded}) == len(edits)

@@ -11,7 +11,8 @@ import tomllib
 import pytest
 
 import flightrules
-from flightrules.authoring import linters as presets
+from flightrules.authoring import linters
+from flightrules.model.presets import PRESETS
 from flightrules.pack import fields
 from tests.support import CONTRACT, PROJECT, Repo, load, make_key, pack_files, rule_path, rule_text
 
@@ -121,7 +122,11 @@ def test_every_problem_code_is_listed_and_no_other():
         for call in (node for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.Call)):
             if getattr(call.func, "id", "") == "Problem":
                 used.add(call.args[0].value)
-            used |= {keyword.value.value for keyword in call.keywords if keyword.arg == "code"}
+            used |= {
+                keyword.value.value
+                for keyword in call.keywords
+                if keyword.arg == "code" and isinstance(keyword.value, ast.Constant)
+            }
     first_cells = re.findall(r"^\| (`.*?) \|", read("output.md").partition("## Problem codes")[2], re.MULTILINE)
     assert {code for cell in first_cells for code in re.findall("`(.*?)`", cell)} == used
 
@@ -132,11 +137,14 @@ def test_every_field_is_documented():
     assert [key for key in sorted(keys) if not re.search(rf"`{key}`|^{key} = ", text, re.MULTILINE)] == []
 
 
-def test_the_documented_settings_load_and_the_presets_are_those_that_init_writes():
-    for block in (*blocks(read("gates.md"), "toml"), *blocks(read("judge.md"), "toml")):
+def test_the_documented_settings_load_and_the_ast_grep_gate_is_the_one_that_init_writes():
+    for block in (block for page in ("gates.md", "presets.md", "judge.md") for block in blocks(read(page), "toml")):
         assert load({"standards/pack.toml": CONTRACT + block}).problems == ()
-    written = [tomllib.loads(preset.gate(local=True)) for preset in (presets.RUFF, presets.ESLINT, presets.AST_GREP)]
-    assert list(map(tomllib.loads, blocks(read("gates.md"), "toml"))) == written
+    assert tomllib.loads(blocks(read("presets.md"), "toml")[-1]) == tomllib.loads(linters.ast_grep_gate(local=True))
+
+
+def test_every_preset_is_documented():
+    assert re.findall(r"^\| `([\w-]+)` \| [A-Z].*\|.*\|", read("presets.md"), re.MULTILINE)[1:] == list(PRESETS)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -108,6 +108,9 @@ def _with(outcome: Outcome, doubt: Outcome) -> Outcome:
 def _find(module: Any, rules: Mapping[str, Rule], side: Side) -> Found:
     """The checker's answer, without the findings that are exempt."""
     found: Found = module.find(list(rules.values()), side)
+    if found.run:  # A gate has sorted its findings out by rule already.
+        found.findings = {path: by_rule for path, by_rule in sorted(found.findings.items()) if by_rule}
+        return found
     linked = side.subject.linked
     aliases = linked.real_before if side.is_before else linked.real_after
     findings = dict(found.findings)

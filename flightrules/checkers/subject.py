@@ -45,6 +45,8 @@ class Subject:
     """Untracked files that flightrules wrote, which are no part of the change."""
     accepted: Mapping[str, Collection[str]] = field(default_factory=dict)
     """By gate, the own files of which an approver has accepted the change's version."""
+    reverted: Collection[str] = ()
+    """Files that a gate is to see as the base has them, in case they are its scripts."""
     copies: Collection[str] = ()
     """Paths that stand in for a gate's own files, so that it can check those."""
     whole_tree_gates: Collection[str] = ()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from flightrules.checkers.gate.codes import leaves_file_unread, stops_the_tool
+from flightrules.checkers.gate.codes import leaves_file_unread
 from flightrules.checkers.gate.run import GateRun
 from flightrules.checkers.side import Found
 from flightrules.checkers.subject import Subject
@@ -26,11 +26,6 @@ def _owned(findings: ByFile, owner: str) -> Iterator[Finding]:
     return (finding for path in sorted(findings) for finding in findings[path].get(owner, ()))
 
 
-def _stop(run: GateRun) -> str | None:
-    first = next((one for one in run.findings if stops_the_tool(one.code)), None)
-    return f"{first.place}: {first.message}" if first else run.stopped
-
-
 def _without_digits(line: str) -> str:
     return re.sub(r"\d+", "0", line)
 
@@ -47,20 +42,19 @@ class Doubts(NamedTuple):
         before = earlier.run if earlier else None
         error = next(self._signs(before, new), None)
         notes = [f"{one.place} adds a suppression comment, which the base allows" for one in _owned(new, ALLOWED)]
-        if cause := earlier and (earlier.verdict.error or (before and _stop(before))):
+        if cause := earlier and (earlier.verdict.error or (before and before.stopped)):
             notes += [f"old findings may count as new, since on the base: {cause}", SCRATCH] if new else []
-        shows_output = error and (self.run.stopped or not self.gate.tool) and self.gate.output in ("lines", "exit")
-        output = self.run.output if shows_output else ""
+        output = self.run.output if error and self.gate.output == "lines" else ""
         return Outcome(error=error and f"gate `{self.gate.name}` {error}", output=output, notes=tuple(notes))
 
     def _signs(self, before: GateRun | None, new: ByFile) -> Iterator[str]:
         run, examined = self.run, self.subject.files
-        if stop := _stop(run):
-            yield f"stopped part of the way: {shorten(stop, 300)}"
+        if run.stopped:
+            yield f"stopped part of the way: {shorten(run.stopped, 300)}"
         way_out = "mend that, or leave the file out of the rule's scope"
         for finding in (*_owned(new, UNCLAIMED), *(f for f in _owned(self.present, UNCLAIMED) if f.path in examined)):
             if leaves_file_unread(finding.code):
-                yield f"could not read {finding.place}: {shorten(finding.message, 300)}; {way_out}"
+                yield f"could not read {finding.place}: {shorten(finding.message, 300).rstrip('.')}; {way_out}"
         for path in self.files:
             if run.checked is not None and path not in run.checked:
                 yield f"did not read {path}, which is outside what its tool is set up to check; {way_out}"

@@ -5,7 +5,7 @@ import posixpath
 from collections.abc import Callable, Collection, Container
 from functools import cached_property
 
-from flightrules.checkers.gate.codes import lists
+from flightrules.checkers.gate.codes import lists, stops_the_tool
 from flightrules.model.findings import MAX_FINDINGS, TOO_MANY, Finding
 from flightrules.model.records import Gate
 from flightrules.model.text import shorten
@@ -54,6 +54,8 @@ class Reading:
         """`ends` are the last line, the column and the end column, if the tool gives a range."""
         path = self.path(printed)
         self.printed += 1
+        if code and stops_the_tool(str(code)):  # Wherever it is, even in a dependency.
+            self.stopped = self.stopped or self.text(f"{path}:{line}: {message}")
         if path in self._files:
             finding = Finding(path, _number(line) or None, self.text(message), str(code or ""))
             self.findings.append(_with_range(finding, *map(_number, ends)))

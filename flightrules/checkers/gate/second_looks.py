@@ -44,28 +44,22 @@ def look_again(
     if not all(outcome.held for outcome in outcomes.values()):
         refusing = edited
     named = _named(gate, subject, {*subject.stored.edits, *subject.upstream})
-    if named and subject.change.edits.keys() - named and any(outcome.held for outcome in outcomes.values()):
-        for name, outcome in check(_with_base_copies(subject, named)).items():
-            if outcomes[name].held and not (outcome.held or outcome.broken_at_base):
-                outcomes[name], refusing = outcome, [*edited, *named]
+    judged = {path for rule in rules if named or edited for path in subject.changed(rule)}
+    # A command may name both its script and what that checks, and a rule's scope is the best sign of which is which.
+    for reverted in dict.fromkeys([tuple(named), tuple(path for path in named if path not in judged)]):
+        if reverted and subject.change.edits.keys() - reverted and any(one.held for one in outcomes.values()):
+            for name, outcome in check(replace(subject, reverted=reverted, whole_tree_gates=())).items():
+                if outcomes[name].held and not (outcome.held or outcome.broken_at_base):
+                    outcomes[name], refusing = outcome, [*edited, *reverted]
     if refusing:
         attest = f"flightrules standards attest --gate {shlex.quote(gate.name)} --reason 'WHY'"
         note = f"the gate ran with the base's {some(refusing)}; an approver can accept the change's: {attest}"
         outcomes |= {name: one._replace(notes=(*one.notes, note)) for name, one in outcomes.items() if not one.held}
-    judged = set(edited).intersection(path for rule in rules if edited for path in subject.changed(rule))
-    if checked := its_files(gate, subject.stored.after, subject.stored.news(sorted(judged))):
+    if checked := its_files(gate, subject.stored.after, subject.stored.news(sorted(judged.intersection(edited)))):
         originals = {_copy_name(path): path for path in checked}
         for name, outcome in check(_with_copies(subject, originals)).items():
             outcomes[name] = _with_own_files(outcomes[name], outcome, originals)
     return outcomes
-
-
-def _with_base_copies(subject: Subject, named: Sequence[str]) -> Subject:
-    """A file that the command names may be a script, which the change could have emptied."""
-    change = subject.stored
-    before, after = (overlay(tree, subject.base, named) for tree in (change.before, change.after))
-    edits = {path: edit for path, edit in change.edits.items() if path not in named}
-    return replace(subject, stored=Change(before, after, edits), on_disk=False, whole_tree_gates=())
 
 
 def _copy_name(path: str) -> str:

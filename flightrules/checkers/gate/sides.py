@@ -10,7 +10,7 @@ from flightrules.checkers.gate.run import GateRun, edits_attributes, run_on
 from flightrules.checkers.subject import Subject
 from flightrules.model.reach import Paths
 from flightrules.model.records import Gate
-from flightrules.model.tree import Tree, is_within
+from flightrules.model.tree import Tree, is_within, overlay
 from flightrules.pack.ownership import OwnFiles
 from flightrules.pack.policy_files import policy_files
 
@@ -42,7 +42,9 @@ def _as_trusted(gate: Gate, subject: Subject, tree: Tree, *, is_before: bool) ->
     # What a stricter configuration finds in the old code is old.
     if borrowed := own.among(accepted) if is_before else []:
         tree = own.laid_over(tree, change.after, borrowed)
-    return tree, [*restored, *borrowed]
+    if reverted := [path for path in subject.reverted if not is_before or path in subject.upstream]:
+        tree = overlay(tree, subject.base, reverted)
+    return tree, [*restored, *borrowed, *reverted]
 
 
 def _still_there(files: Sequence[str], swapped: Collection[str], tree: Tree) -> list[str]:
