@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from flightrules.authoring.linters import RUFF
+from flightrules.authoring.linters import preset_gate
 from tests.support import (
     BIN,
     CONTRACT,
@@ -206,7 +206,7 @@ def test_a_checker_and_its_scenario_cannot_be_weakened_together(repo):
 def ruffed(repo):
     """The documented preset, running the real ruff from a virtual environment that git ignores."""
     files = {
-        TOML: CONTRACT + RUFF.gate(local=True),
+        TOML: CONTRACT + preset_gate("ruff", "ruff"),
         rule_path(): rule_text(checker="gate:ruff", codes="[S307]"),
         ".gitignore": ".venv/\n",
     }

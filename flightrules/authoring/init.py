@@ -3,15 +3,18 @@
 import os
 import re
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import tomlkit
 
-from flightrules.authoring import linters as presets
-from flightrules.authoring import starter, workflows
+from flightrules.authoring import proving, starter, workflows
 from flightrules.authoring.edits import default_owner, write_all
+from flightrules.authoring.installs import installs_for
+from flightrules.authoring.linter_scopes import scope_of
+from flightrules.authoring.linters import Linter, find_linters
+from flightrules.authoring.project import Project
 from flightrules.authoring.render import render, slug
 from flightrules.authoring.sources import is_agent_file
 from flightrules.checkers.driver import evaluate
@@ -20,18 +23,19 @@ from flightrules.checkers.subject import Subject
 from flightrules.model.findings import Outcome
 from flightrules.model.pack import Pack
 from flightrules.model.problem import FlightRulesError, Json, Problem, Refused, envelope
+from flightrules.model.records import Rule
 from flightrules.model.text import printable, some
-from flightrules.model.tree import Change, MemoryTree, ancestors, lay, read_files
-from flightrules.pack.corpus import MAX_FILE_BYTES
+from flightrules.model.tree import Change, MemoryTree, ancestors, lay
 from flightrules.pack.locate import CONFIG
 from flightrules.repo.files import read_bytes
 from flightrules.repo.repository import Repository
 from flightrules.repo.workspace import StrPath, Workspace, moment
 from flightrules.scenarios import ledger
-from flightrules.scenarios.collect import collect
-from flightrules.scenarios.play import play
+from flightrules.scenarios.collect import Scenario, collect
+from flightrules.scenarios.play import Played, play
 
 _FOLDER = "standards"
+_RFC_FOLDER = f"{_FOLDER}/rfcs/hygiene"
 _PUBLIC_KEY = re.compile(r"(?:ssh|ecdsa|sk)-[\w@.-]+ [A-Za-z0-9+/=]+")
 _APPROVERS = "# Who may sign waivers, attestations and plan approvals: an email address and an SSH public key a line.\n"
 
@@ -65,24 +69,32 @@ def init(repo: StrPath | None = None, *, progress: Progress | None = None) -> St
         message = f"this repository already has a pack, at {workspace.working.pack.dir or '.'}; nothing was written"
         raise Refused(Problem("already-exists", message, fix="see it with `flightrules pack lint`"))
     paths, notes = repository.unignored(), list[str]()
-    linters = list(_linters(workspace, paths))
-    files = _pack_files(workspace, linters)
+    project = Project(workspace.disk, paths)
+    linters = find_linters(project, workspace.root, notes)
+    rules = {linter: _rule(number, linter, project) for number, linter in enumerate(linters, len(starter.RULES) + 1)}
+    files = _pack_files(workspace, linters) | _rule_files((rule, "") for rule in rules.values())
     files[f"{_FOLDER}/approvers"] = _approvers(repository, notes)
     if in_the_way := {**workspace.disk.find(files), **workspace.disk.entries(f"{_FOLDER}/rfcs")}:
         fix = f"move them, or keep a pack elsewhere and name it as `packDir` in {CONFIG}"
         raise Refused(Problem("already-exists", f"the pack would take the place of {some(in_the_way)}", fix=fix))
-    tree = MemoryTree(files)
-    pack = workspace.loader.load(tree, _FOLDER).require()
+    tree = MemoryTree(dict(files))
+    pack = _impatient(workspace.loader.load(tree, _FOLDER).require())
     with Runner(repository, progress) as runner:
         played = play(pack, tree, tree.entries, collect(pack, tree)[0], runner, moment(None))
-        files[pack.path(ledger.LEDGER)] = ledger.render(ledger.adopted(pack, {}, played)[0])
-        files |= _workflows(workspace, paths, linters, notes)
-        write_all(workspace, files, new=set(files))
+        tried = _tried(pack, project, rules, runner)
+        pack = replace(pack, rules={**pack.rules, **{rule.id: rule for rule, _ in tried.values()}})
         today = _audit(workspace, pack, paths, runner)
-    notes += [
-        f"found {preset.name}, and added it as a gate; its rule is a trial until it has a scenario"
-        for preset, _ in linters
-    ]
+    for linter in linters:
+        rule, proof = tried[linter.name]
+        is_proven, note = _standing(rule, proof, today[rule.id])
+        notes.append(f"found {linter.title}, and added it as a gate; {note}")
+        body = starter.linter_body(proof.language, [result.scenario for result in proof.played])
+        files |= _rule_files([(rule if is_proven else rule._replace(status="trial"), body)])
+        played += proof.played
+    pack = workspace.loader.load(MemoryTree(dict(files)), _FOLDER).require()
+    files[pack.path(ledger.LEDGER)] = ledger.render(ledger.adopted(pack, {}, played)[0])
+    files |= _workflows(workspace, project, linters, notes)
+    write_all(workspace, files, new=set(files))
     steps = [f"git add {shlex.join(sorted({_FOLDER if path.startswith(_FOLDER) else path for path in files}))}"]
     steps += ["git commit -m 'Add our standards'", "flightrules check"]
     if importable := [path for path in paths if is_agent_file(path)]:
@@ -93,53 +105,54 @@ def init(repo: StrPath | None = None, *, progress: Progress | None = None) -> St
     return Started(pack, tuple(files), tuple(notes), today, tuple(steps))
 
 
-def _linters(workspace: Workspace, paths: list[str]) -> Iterator[tuple[presets.Preset, bool]]:
-    """Each linter that the repository configures, and whether it has its own copy."""
-    texts = {
-        b.path: b.data
-        for b in read_files(workspace.disk, [*presets.RUFF.trusted_paths, "sgconfig.yml"], MAX_FILE_BYTES)
-    }
-    found = []
-    if {"ruff.toml", ".ruff.toml"}.intersection(paths) or b"[tool.ruff" in texts.get("pyproject.toml", b""):
-        extended = re.findall(rb"""(?m)^extend\s*=\s*["']([\w-][\w./-]*)["']""", b"\n".join(texts.values()))
-        also = [path.decode() for path in extended if b".." not in path]
-        found.append(presets.RUFF._replace(trusted_paths=(*presets.RUFF.trusted_paths, *also)))
-    if any(path.startswith("eslint.config.") for path in paths):
-        found.append(presets.ESLINT)
-    if "sgconfig.yml" in texts:
-        folders = _ast_grep_folders(texts["sgconfig.yml"])
-        found.append(presets.AST_GREP._replace(trusted_paths=(*presets.AST_GREP.trusted_paths, *folders)))
-    for preset in found:
-        # ESLint's configuration imports its plugins, so only the project's own copy will do.
-        yield preset, preset is presets.ESLINT or os.path.exists(workspace.on_disk(preset.local_program))
+def _rule(number: int, linter: Linter, project: Project) -> Rule:
+    where = f" in {linter.dir}" if linter.dir else ""
+    statement = f"New code{where} must pass {linter.tool}, as the project configures it."
+    return starter.rule(number, statement, f"gate:{linter.name}", None, scope_of(linter, project))
 
 
-def _ast_grep_folders(config: bytes) -> list[str]:
-    import yaml
-
-    with suppress(yaml.YAMLError, AttributeError, TypeError):
-        document = yaml.safe_load(config)
-        folders = [*document.get("ruleDirs", []), *document.get("utilDirs", [])]
-        return [f"{os.path.normpath(folder)}/**" for folder in folders if not re.match(r"/|\.\.|\./?$", folder)]
-    return []
-
-
-def _pack_files(workspace: Workspace, linters: list[tuple[presets.Preset, bool]]) -> dict[str, bytes]:
+def _pack_files(workspace: Workspace, linters: list[Linter]) -> dict[str, bytes]:
     name = slug(os.path.basename(workspace.root))
     contract = tomlkit.dumps({"pack": {"name": name, "schema": 4}, "standards": {"root": "rfcs"}})
-    contract += "".join(f"\n{preset.gate(local=local)}" for preset, local in linters)
-    rules = list(starter.RULES)
-    for preset, _ in linters:
-        statement = f"New code must pass {preset.name}, as the project configures it."
-        rule = starter.rule(len(rules) + 1, statement, f"gate:{preset.name}", None, preset.when_paths)
-        rules.append((rule._replace(status="trial"), starter.LINTER_BODY))
-    owner = printable(default_owner(workspace))
-    folder = f"{_FOLDER}/rfcs/hygiene"
-    files = {
-        f"{_FOLDER}/pack.toml": contract.encode(),
-        f"{folder}/rfc.md": render(starter.rfc(owner), starter.RFC_BODY),
-    }
-    return files | {f"{folder}/rules/{rule.id}.md": render(rule, body) for rule, body in rules}
+    contract += "".join(f"\n{linter.gate}" for linter in linters)
+    rfc = render(starter.rfc(printable(default_owner(workspace))), starter.RFC_BODY)
+    return {f"{_FOLDER}/pack.toml": contract.encode(), f"{_RFC_FOLDER}/rfc.md": rfc} | _rule_files(starter.RULES)
+
+
+def _rule_files(rules: Iterable[tuple[Rule, str]]) -> dict[str, bytes]:
+    return {f"{_RFC_FOLDER}/rules/{rule.id}.md": render(rule, body) for rule, body in rules}
+
+
+def _impatient(pack: Pack) -> Pack:
+    return replace(pack, gates={name: gate._replace(timeout_secs=proving.SECONDS) for name, gate in pack.gates.items()})
+
+
+def _tried(
+    pack: Pack, project: Project, rules: Mapping[Linter, Rule], runner: Runner
+) -> dict[str, tuple[Rule, proving.Proof]]:
+    """By gate, its rule and what running the tool showed."""
+
+    def play_one(scenario: Scenario) -> Played:
+        return play(pack, project.tree, lambda: project.paths, [scenario], runner, moment(None))[0]
+
+    def prove(linter: Linter) -> tuple[Rule, proving.Proof]:
+        try:
+            rule = proving.narrowed(linter, rules[linter], project, play_one)
+            return rule, proving.prove(linter, rule, project, play_one)
+        except FlightRulesError as error:
+            return rules[linter], proving.Proof(why_not=str(error))
+
+    return runner.each("trying", prove, {linter.name: linter for linter in rules})
+
+
+def _standing(rule: Rule, proof: proving.Proof, today: Outcome) -> tuple[bool, str]:
+    """Whether a linter's rule can start active, and what to tell the user."""
+    if not proof.played:
+        return False, f"{rule.id} is a trial until it has a scenario: {proof.why_not}"
+    # Once enforced, it would refuse honest changes. Being slow is no such sign, as `check` waits longer.
+    if today.error and "timed out" not in today.error:
+        return False, f"its scenarios hold, but {rule.id} is a trial, since it cannot check the repository as it is"
+    return True, f"a bad and a good scenario prove {rule.id}"
 
 
 def _approvers(repository: Repository, notes: list[str]) -> bytes:
@@ -155,16 +168,14 @@ def _approvers(repository: Repository, notes: list[str]) -> bytes:
     return _APPROVERS.encode()
 
 
-def _workflows(
-    workspace: Workspace, paths: list[str], linters: list[tuple[presets.Preset, bool]], notes: list[str]
-) -> dict[str, bytes]:
+def _workflows(workspace: Workspace, project: Project, linters: list[Linter], notes: list[str]) -> dict[str, bytes]:
     origin = workspace.repository.config("remote.origin.url") or ""
     source = workflows.install_source() or workflows.FILL_IN
-    tools = list(dict.fromkeys(preset.install_locally if local else preset.install for preset, local in linters))
+    tools = installs_for(linters, project)
     wanted = {}
     if "github" in origin or os.path.isdir(workspace.on_disk(".github")):
         wanted[".github/workflows/flightrules.yml"] = workflows.github(source, _default_branch(workspace, notes), tools)
-    if ".gitlab-ci.yml" in paths:
+    if ".gitlab-ci.yml" in project.paths:
         wanted[".gitlab/ci/flightrules.yml"] = workflows.gitlab(source, tools)
         notes.append("add this to .gitlab-ci.yml: include: [{local: .gitlab/ci/flightrules.yml}]")
     elif "gitlab" in origin:
@@ -175,9 +186,12 @@ def _workflows(
             notes.append(f"left {path} as it is")
             continue
         files[path] = text.encode()
+        if "gitlab" in path and tools.toolchain_commands:
+            notes.append(f"add steps to {path} that install {some(tools.toolchain_commands)}, with the toolchain")
         if source == workflows.FILL_IN or source.startswith("git+file:"):
             number = text.count("\n", 0, text.index(source)) + 1
             notes.append(f"fill in line {number} of {path}: a git URL and commit that CI can install flightrules from")
+    notes += tools.notes if files else []
     return files
 
 

@@ -1,6 +1,10 @@
 """The rules that a new pack starts with. They hold in any language, and each comes with its scenarios."""
 
+import shlex
+from collections.abc import Sequence
+
 from flightrules.model.records import Rfc, Rule
+from flightrules.scenarios.collect import Scenario
 
 USUAL_STAGES = ("implementation", "merge", "validation")
 
@@ -69,13 +73,26 @@ timeout = 30  # We do not merge the two settings.
 ```
 """
 
-LINTER_BODY = """\
-Only findings that a change brings count, so this can be enforced without cleaning up first. Comments that silence the
-linter have no effect here, and its configuration is the base's. For an exception, use a waiver.
+_LINTER = """\
+Only findings that a change brings count, so this can be enforced without cleaning up first. A new comment that silences
+the linter excuses nothing, and its configuration is the base's. For an exception, use a waiver.
+"""
 
+_UNPROVEN = """\
 It is a trial, so it only advises. To enforce it, add a block here, fenced as `bad path=FILE`, with code that the linter
 rejects. Then run `flightrules pack test --adopt`, and `flightrules standards promote` with its ID.
 """
+
+
+def linter_body(language: str, scenarios: Sequence[Scenario]) -> str:
+    blocks = [
+        f"```{language} {scenario.kind} path={shlex.quote(path)}"
+        + (f' expect="{scenario.expect}"' if scenario.expect else "")
+        + f"\n{data.decode()}```\n"
+        for scenario in scenarios
+        for path, data in scenario.after.items()
+    ]
+    return "\n".join([_LINTER, *(blocks or [_UNPROVEN])])
 
 
 def rfc(owner: str) -> Rfc:

@@ -3,8 +3,9 @@
 import json
 import re
 import shlex
-from collections.abc import Sequence
 from importlib.metadata import distribution
+
+from flightrules.authoring.installs import Installs
 
 FILL_IN = "git+https://FILL-IN/flightrules.git@COMMIT"
 
@@ -71,10 +72,29 @@ def _install(source: str) -> str:
     return json.dumps(f"python -I -m pip install {shlex.quote(source)}")
 
 
-def github(source: str, branch: str, tools: Sequence[str]) -> str:
-    steps = "".join(f"      - run: {command}\n" for command in tools)
-    return _GITHUB.format(install=_install(source), branch=json.dumps(branch), tools=steps)
+def _scalar(text: str) -> str:
+    """Bare only where YAML would read the same."""
+    return text if re.fullmatch(r"[a-z][\w =@./-]*\w", text, re.ASCII) else json.dumps(text, ensure_ascii=False)
 
 
-def gitlab(source: str, tools: Sequence[str]) -> str:
-    return _GITLAB.format(install=_install(source), tools="".join(f"    - {command}\n" for command in tools))
+def _action(name: str, key: str, value: str) -> str:
+    return f"      - uses: {name}\n        with:\n          {key}: {_scalar(value)}\n"
+
+
+def github(source: str, branch: str, installs: Installs) -> str:
+    """Its runners come with shellcheck and rustup."""
+    steps = [_action("actions/setup-node@v4", "node-version", "22")] if installs.node else []
+    if "golangci-lint" in installs.toolchain_commands:
+        # The version in go.mod may be too old to build the linter.
+        steps.append(_action("actions/setup-go@v5", "go-version", "stable"))
+    commands = [*installs.commands, *(one for listed in installs.toolchain_commands.values() for one in listed)]
+    steps += [f"      - run: {_scalar(command)}\n" for command in commands]
+    return _GITHUB.format(install=_install(source), branch=json.dumps(branch), tools="".join(steps))
+
+
+def gitlab(source: str, installs: Installs) -> str:
+    packages = ["nodejs", "npm"] * installs.node + ["shellcheck"] * installs.shellcheck
+    system = [f"apt-get update && apt-get install --yes {' '.join(packages)}"] if packages else []
+    lines = [f"    - {_scalar(command)}\n" for command in (*system, *installs.commands)]
+    lines += [f"    # Install {tool} here: this image lacks its toolchain.\n" for tool in installs.toolchain_commands]
+    return _GITLAB.format(install=_install(source), tools="".join(lines))

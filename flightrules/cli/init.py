@@ -13,7 +13,8 @@ from flightrules.cli.common import finish, format_option, progress_bar, repo_opt
 def init(repo: str | None, as_json: bool) -> int:
     """Start a pack in standards/, with a few rules that hold in any language.
 
-    It asks nothing and overwrites nothing.
+    Each linter that the project configures gets a gate and a rule, which are tried with the real tool. It asks nothing
+    and overwrites nothing.
 
     \b
     Examples:
