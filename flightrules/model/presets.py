@@ -96,7 +96,8 @@ PRESETS = {
     ),
     "tsc": Preset(
         "tsc",
-        "--noEmit --pretty false --listFiles --incremental false --composite false --tsBuildInfoFile null",
+        "--noEmit --pretty false --listFiles --extendedDiagnostics"
+        " --incremental false --composite false --tsBuildInfoFile null",
         "tsc",
         "none",
         ("*.{ts,tsx,mts,cts}",),
@@ -165,5 +166,6 @@ PRESETS = {
         borrow=(".venv", "venv"),
         deaf="--disable-nosem",
         suppression=r"\bnosem(?:grep)?\b",
+        version="--version --disable-version-check",  # Or it asks a server, and waits if there is none.
     ),
 }

@@ -3,7 +3,7 @@
 import json
 import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from flightrules.checkers.gate.codes import NOT_READ, SYNTAX_ERROR
@@ -14,6 +14,7 @@ from flightrules.checkers.process import Finished
 from flightrules.model.tree import ancestors
 
 _GO_PACKAGE = re.compile(r"(/.*?) ((?:\[[^\]]*\] ?){4})")
+_TSC_STATISTIC = re.compile(r"[\w /]+: +[\d.]+[sK]?")
 
 
 def _listed(text: str) -> list[dict[str, Any]]:
@@ -33,6 +34,8 @@ def _eslint(finished: Finished, reading: Reading) -> None:
             elif said.get("severity") != 1 or (code and reading.counts_warning(code)):
                 line, *ends = map(said.get, ("line", "endLine", "column", "endColumn"))
                 reading.add(file["filePath"], line, said["message"], code, *ends)
+            elif reading.counts_warning(None):  # Its warning about an ignored file then explains a failing exit.
+                reading.printed += 1
 
 
 def _ruff(finished: Finished, reading: Reading) -> None:
@@ -40,7 +43,7 @@ def _ruff(finished: Finished, reading: Reading) -> None:
         start, end = said["location"], said["end_location"]
         line = None if said.get("cell") else start["row"]
         ends = end["row"], start["column"], end["column"]
-        reading.add(said["filename"], line, said["message"], said["code"] or SYNTAX_ERROR, *ends)
+        reading.add(said["filename"], line, said["message"], said["code"] or said.get("name") or SYNTAX_ERROR, *ends)
 
 
 def _mypy(finished: Finished, reading: Reading) -> None:
@@ -61,6 +64,7 @@ def _pyright(finished: Finished, reading: Reading) -> None:
     if (analysed := document["summary"]["filesAnalyzed"]) < reading.given:
         reading.stopped = (
             f"it read {analysed} of its {reading.given} files; leave what it excludes out of the rule's scope"
+            " (by default, that includes every name that starts with a dot)"
         )
 
 
@@ -68,7 +72,11 @@ def _tsc(finished: Finished, reading: Reading) -> None:
     lines = finished.stdout.split("\n")
     reading.checked = {reading.path(line) for line in lines if line.startswith("/")}
     reading.stopped = next((reading.text(line) for line in lines if line.startswith("error TS")), None)
-    read_each((line for line in lines if not line.startswith(("/", " "))), reading)
+    read_each((line for line in lines if not (line.startswith(("/", " ")) or _TSC_STATISTIC.fullmatch(line))), reading)
+    # No list of codes is complete, and some come from the parser as well as from the checker.
+    if not any(line.startswith("Check time:") for line in lines):
+        first = next((f", after {one.place}: {one.message}" for one in reading.findings), "")
+        reading.stopped = reading.stopped or f"it checked no types{first}"
 
 
 def _golangci(finished: Finished, reading: Reading) -> None:
@@ -101,7 +109,28 @@ def _cargo(finished: Finished, reading: Reading) -> None:
             code = said["code"] and said["code"]["code"]
             reading.add(next(filter(reading.holds, paths), paths[0]), span["line_start"], said["message"], code, *ends)
     if not any(event["reason"] == "build-finished" and event["success"] for event in events):
-        reading.stopped = "the code does not compile"
+        errors = (said["rendered"].split("\n")[:2] for said in messages.values() if said["level"] == "error")
+        first = " ".join(map(str.strip, next(errors, [])))
+        reading.stopped = reading.text(f"the code does not compile: {first}".removesuffix(": "))
+        return
+    built = (event for event in events if event["reason"] == "compiler-artifact")
+    ours = (artifact for artifact in built if reading.holds(artifact["target"]["src_path"]))
+    reading.checked = {reading.path(path) for artifact in ours for path in _compiled(artifact, folders)}
+
+
+def _compiled(artifact: dict[str, Any], folders: list[str]) -> Iterator[str]:
+    """The files of one target, from the list that rustc leaves beside it. Cargo passes over one in no module."""
+    target = artifact["target"]
+    folder, name = posixpath.split(artifact["filenames"][0])
+    # A build script's own name lacks the hash, which its folder has.
+    fingerprint = (folder if target["kind"] == ["custom-build"] else name).rpartition("-")[2].partition(".")[0]
+    listing = f"{folder}/{target['name'].replace('-', '_')}-{fingerprint}.d"
+    with open(listing, encoding="utf-8", errors="surrogateescape") as file:
+        names = [line[:-2].replace("\\ ", " ") for line in file if line.endswith(":\n")]
+    for workspace in folders:
+        paths = [posixpath.normpath(posixpath.join(workspace, name)) for name in names]
+        if posixpath.normpath(target["src_path"]) in paths:
+            yield from paths
 
 
 def _shellcheck(finished: Finished, reading: Reading) -> None:
