@@ -1,4 +1,4 @@
-"""usage: python -m bench [lint] [plan] [check] [growth] [real] [scenarios] [agents] [insight]
+"""usage: python -m bench [lint] [plan] [check] [growth] [real] [gates] [scenarios] [agents] [insight]
 
 KRANZ names the real kranz, HISTORY a clone with 1,000 commits or more, and LARGE one with 15,000 files or more.
 What needs one says so without it.
@@ -19,7 +19,18 @@ from statistics import median
 
 import flightrules
 from bench import awkward, inputs
-from bench.measure import FLIGHTRULES, Job, command, isolate, missed, not_measured, race, report, report_peak
+from bench.measure import (
+    FLIGHTRULES,
+    Job,
+    command,
+    isolate,
+    missed,
+    not_measured,
+    race,
+    report,
+    report_count,
+    report_peak,
+)
 from flightrules.model import glob, scope
 
 LINT = ("standards", "lint", "standards", "--against", "main")
@@ -145,6 +156,43 @@ def real() -> None:
     report_peak("check of 200 commits' work there", root, "check", "--against", "HEAD")
 
 
+def gates() -> None:
+    bin_folder = Path(FLIGHTRULES).parent
+    sources = inputs.source_files(50_000)
+    changed = [f"app/{number}.py" for number in range(20)]
+    plain = inputs.pack_of([{"pattern": "forbidden"}])
+    root = inputs.repository(home / "gated", sources | plain | dict.fromkeys(changed, "print(old)\n"))
+    inputs.git(root, "branch", "-f", "plain")
+    inputs.commit(root, inputs.with_preset(plain, "ruff"))
+    inputs.git(root, "branch", "-f", "gated")
+    log, wrapper = home / "runs", home / "bin/ruff"
+    inputs.write(home, {"bin/ruff": f'#!/bin/sh\n[ "$1" = --version ] || echo >> {log}\nexec {bin_folder}/ruff "$@"\n'})
+    wrapper.chmod(0o755)
+    os.environ["PATH"] = f"{wrapper.parent}{os.pathsep}{os.environ['PATH']}"
+    without = home / "ungated"
+    inputs.git(root, "worktree", "add", "-q", str(without), "plain")
+    for place in (root, without):
+        inputs.write(place, dict.fromkeys(changed, "x = 1\n"))
+    check = ours(root, "check", "--against", "HEAD")
+    tool = command(root, wrapper, "check", "--no-cache", *changed)
+    gated, ungated, alone = race(check, ours(without, "check", "--against", "HEAD"), tool)
+    report("check, one clean gate / (the tool + 1.5 checks with none)", gated, alone + 1.5 * ungated, at_most=1)
+    inputs.write(root, dict.fromkeys(changed, "print(old)\nx = 1\n"))
+    runs = []
+    for _ in range(2):
+        log.write_text("")
+        check()
+        runs.append(len(log.read_text()))
+    report_count(f"runs of the tool in a second check (the first had {runs[0]})", runs[1], at_most=1)
+    # With a file that is not staged, the staged change has to be judged in a scratch tree.
+    inputs.write(root, dict.fromkeys(changed, "x = 1\n"))
+    inputs.git(root, "add", "app")
+    inputs.write(root, {changed[0]: "x = 2\n"})
+    staged = ours(root, "check", "--against", "HEAD", "--staged")
+    first, again, in_place = race(afresh(home / ".cache", staged), staged, check, rounds=3)
+    report("a scratch tree of 50,000 files, again / at first", again - in_place, first - in_place, at_most=0.2)
+
+
 def scenarios() -> None:
     files = inputs.pack(100, patterns=True, scoped=False)
     for number in range(100):
@@ -257,7 +305,9 @@ def backtest() -> None:
 
 
 def main() -> None:
-    sections = {section.__name__: section for section in (lint, plan, check, growth, real, scenarios, agents, insight)}
+    sections = {
+        section.__name__: section for section in (lint, plan, check, growth, real, gates, scenarios, agents, insight)
+    }
     try:
         isolate(home)
         compileall.compile_dir(Path(flightrules.__file__).parent, quiet=1)  # As an install does.

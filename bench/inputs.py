@@ -1,6 +1,7 @@
 """Seeded packs and repositories to measure on."""
 
 import random
+import re
 import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -98,6 +99,16 @@ def pack_of(rules: Sequence[Mapping[str, str]], settings: str = "") -> dict[str,
         lines = "".join(f"{key}: {value}\n" for key, value in fields.items())
         files[f"standards/rfcs/all/rules/R-{number}.md"] = f"---\n{lines}---\n"
     return files
+
+
+def with_preset(files: Mapping[str, str], preset: str) -> dict[str, str]:
+    """A pack of one pattern, with that rule checked by a gate instead."""
+    gate = f'\n[[gate]]\nname = "{preset}"\npreset = "{preset}"\n'
+    edited = {
+        path: re.sub(r"pattern: .*\n", "", text).replace("forbid-pattern", f"gate:{preset}")
+        for path, text in files.items()
+    }
+    return edited | {"standards/pack.toml": files["standards/pack.toml"] + gate}
 
 
 def forked(root: Path, files: dict[str, str]) -> Path:

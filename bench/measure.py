@@ -53,6 +53,10 @@ def report(
     _row(what, f"{ratio:.2f}x", goal, met, f"{ours * 1000:,.0f} ms against {theirs * 1000:,.0f} ms")
 
 
+def report_count(what: str, number: int, *, at_most: int) -> None:
+    _row(what, str(number), f"<= {at_most}", number <= at_most, "")
+
+
 def report_peak(what: str, cwd: Path, *arguments: str) -> None:
     done = subprocess.run([sys.executable, "-S", "-c", _PEAK, FLIGHTRULES, *arguments], cwd=cwd, capture_output=True)
     megabytes = int(done.stderr.split()[-1]) * (1 if sys.platform == "darwin" else 1024) / 1e6

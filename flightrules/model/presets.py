@@ -96,8 +96,8 @@ PRESETS = {
     ),
     "tsc": Preset(
         "tsc",
-        "--noEmit --pretty false --listFiles --extendedDiagnostics"
-        " --incremental false --composite false --tsBuildInfoFile null",
+        # A composite project cannot stop being incremental, so every project is, from nothing.
+        '--noEmit --pretty false --listFiles --extendedDiagnostics --incremental --tsBuildInfoFile "$FLIGHTRULES_CACHE"',
         "tsc",
         "none",
         ("*.{ts,tsx,mts,cts}",),
