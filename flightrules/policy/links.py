@@ -123,7 +123,7 @@ def through_links(change: Change, objects: Contents, known: dict[str, str], *, e
     if len(listed := list(islice(aliases, MAX_LINKED_FILES + 1))) > MAX_LINKED_FILES:
         message = f"symlinks lead to more than {MAX_LINKED_FILES:,} files"
         raise FlightRulesError(Problem("limit-exceeded", message, fix="link to smaller folders, or to fewer"))
-    paths = {*listed, *(path for path in touched if any(path in links for links in sides))}
+    paths = set(listed)
     (before, real_before), (after, real_after) = (_resolved(links, paths, objects) for links in sides)
     olds, news = before.find(paths), after.find(paths)
     edits = dict(change.edits)
