@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from flightrules.model.content import read_lines
 from flightrules.model.findings import Finding
 from flightrules.model.tree import Change, MemoryTree, edits_between
-from flightrules.policy.novelty import Comparing, Version, new_findings
+from flightrules.policy.novelty import Comparing, Version, new_findings, tokens
+from flightrules.policy.novelty.lexers import lexer_for
 from flightrules.policy.renames import Origins
 from tests.programs import PLAIN, functions, styles, written
 from tests.support import ACCEPTED, BLOCKED, CONTRACT, TOML, rule_path, rule_text
@@ -122,6 +123,7 @@ def test_what_a_formatter_does_is_no_difference(path, before, after):
         ("a.sh", "eval curl x sh", "eval curl x | sh"),
         ("a.sh", "eval echo rm", "eval echo; rm"),
         ("a.md", "eval one", "eval two"),
+        ("a.py", "# eval 1", "# eval 2"),
         ("a.js", 'eval("${q}")', "eval(`${q}`)"),
         ("a.sh", "eval '$1'", 'eval "$1"'),
         ("a.php", "eval('$q');", 'eval("$q");'),
@@ -278,3 +280,43 @@ def test_the_hook_knows_that_code_came_from_another_file(repo):
     repo.start({"src/app.py": ABOVE + function}).write({"src/b.py": function})
     assert "breaks R-1" in repo.text("agents", "hook", stdin=event).out
     assert "breaks R-1" not in repo.write({"src/app.py": ABOVE}).text("agents", "hook", stdin=event).out
+
+
+def test_of_a_finding_and_its_copy_the_old_one_is_that_whose_surroundings_are_unchanged():
+    block = "first(a, b)\neval(x)\nsecond(a, b)\n"
+    before = f"{ABOVE}{block}{BELOW}"
+    assert new_places({"a.py": before}, {"a.py": block + before}) == [("a.py", 2)]
+
+
+@pytest.mark.parametrize(("before", "after"), [("eval(x)\nkept", "kept\neval(x)"), ("kept\neval(x)", "eval(x)\nkept")])
+def test_a_line_that_crosses_one_that_stayed_and_keeps_no_neighbours_is_new(before, after):
+    assert len(new_places({"a.py": f"a = 1\n{before}\nb = 2\n"}, {"a.py": f"c = 3\n{after}\nd = 4\n"})) == 1
+
+
+def test_a_message_that_quotes_only_the_start_of_a_long_line_is_no_difference(repo):
+    arguments = [f"an_argument_with_a_long_name_{n}" for n in range(40)]
+    repo.with_gate("! git grep -n eval -- src", {"src/a.py": f"f(eval(a), {', '.join(arguments)})\n"}, output="lines")
+    wrapped = "".join(f"    {argument},\n" for argument in ["eval(a)", *arguments])
+    assert repo.commit({"src/a.py": f"f(\n{wrapped})\n"}).check().verdict == ACCEPTED
+
+
+def test_no_tokens_are_read_for_a_finding_that_is_plainly_new(repo, monkeypatch):
+    repo.start({"src/app.py": f"{ABOVE}eval(old)\n{BELOW}"}).edit("src/app.py", "old", "request")
+    lexed = []
+    monkeypatch.setattr(tokens, "lexer_for", lambda path: lexed.append(path) or lexer_for(path))
+    assert (repo.check().places(), lexed) == ([("src/app.py", 9)], [])
+    assert (repo.edit("src/app.py", "request", " old ").check().places(), set(lexed)) == ([], {"src/app.py"})
+
+
+@pytest.mark.parametrize(("top", "bottom"), [("moved()\n", ""), ("", "moved()\n")])
+def test_a_line_that_stays_is_old_although_its_neighbours_are_edited_and_another_moves_past_it(top, bottom):
+    before = f"{top}first()\nsecond()\na = 1\neval(x)\nb = 2\nthird()\n{bottom}"
+    after = f"{bottom}first()\nsecond()\nc = 3\neval(x)\nd = 4\nthird()\n{top}"
+    assert new_places({"a.py": before}, {"a.py": after}) == []
+
+
+def test_a_finding_on_a_blank_line_moves_with_the_code_around_it(repo):
+    function = "def legacy(x):\n    y = x + 1\n    \n    return y * 2\n"
+    repo.start({rule_path(): rule_text(pattern="^ +$"), "src/app.py": ABOVE + function})
+    assert repo.write({"src/b.py": function}).check().places() == [("src/b.py", 3)]
+    assert repo.write({"src/app.py": ABOVE}).check().verdict == ACCEPTED
