@@ -373,3 +373,20 @@ def test_a_report_left_in_the_checkout_voids_no_decision(attested, writing):
 def test_a_decision_that_has_lapsed_is_added_with_a_warning(signed, waiver):
     assert check(signed.write({"src/app.py": FILLER}), at=LATER).warnings == ["decision-stale"]
     assert check(signed).warnings == []
+
+
+def test_a_waiver_is_not_called_on_where_an_attestation_covers_the_change(attested):
+    assert decide(attested.commit(BAD)).verdict == ACCEPTED
+    assert check(attested).rule()["disposition"] == "waived"
+    assert decide(attested, command="attest").verdict == ACCEPTED
+    assert check(attested).rule()["disposition"] == "passed"
+
+
+def test_a_missing_plan_is_told_from_one_that_is_not_signed(signed):
+    plan = "standards/plans/p.json"
+    signed.start({TOML: CONTRACT + "[flightrules]\nrequirePlan = true\n"}).write({"src/b": ""})
+    assert signed.check().problem("plan-required")["message"].endswith("this change has none")
+    approval = signed.run("plan", "approve", plan, "--touch", "src/**", "--yes").json["decision"]
+    problem = signed.write({approval: None}).check().problem("plan-required")
+    assert problem["message"].endswith("no plan has a valid, signed approval")
+    assert problem["fix"].startswith(f"flightrules plan approve {plan};")

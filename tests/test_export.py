@@ -119,3 +119,15 @@ def test_a_rule_does_not_catch_its_own_export_and_nothing_else_hides_there(repo)
     export(repo.start({rule_path(): rule_text(when_paths=None, statement="Never call eval( or <b>.")}))
     assert repo.check().verdict == ACCEPTED
     assert repo.edit("AGENTS.md", "Never call", "Always call").check().verdict == refused("rule-failed")
+
+
+@pytest.mark.parametrize(
+    ("scope", "sentence"),
+    [
+        (None, "Applies everywhere."),
+        ('[src, "!src/gen"]', "Applies to `src`, except `src/gen`. Paths start at the repository's root."),
+    ],
+)
+def test_an_export_says_where_its_rules_apply(repo, scope, sentence):
+    export(repo.write({rule_path(): rule_text(when_paths=scope)}))
+    assert sentence in repo.read("AGENTS.md").splitlines()

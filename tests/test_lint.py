@@ -309,3 +309,54 @@ def test_the_users_line_ending_checks_do_not_stop_a_merge(repo):
     repo.commit({rule_path(): rule_text(body="Ours.\n")}).move_main({rule_path(): rule_text(domains="[a]")})
     repo.git("config", "core.autocrlf", "true"), repo.git("config", "core.safecrlf", "true")
     assert repo.write({"untracked": "a\n"}).lint().verdict == ACCEPTED
+
+
+def test_a_change_to_the_packs_own_fields_is_listed(repo):
+    (change,) = repo.edit(TOML, '"acme"', '"apex"').lint().json["changes"]
+    assert (change["kind"], change["action"]) == ("pack", "changed")
+    assert [(field["field"], field["old"], field["new"]) for field in change["fields"]] == [("name", "acme", "apex")]
+
+
+@pytest.mark.parametrize(("status", "marked"), [("enforced", True), ("approved", True), ("draft", False)])
+def test_retiring_an_rfc_is_weakening_only_if_it_was_in_force(repo, status, marked):
+    repo.start({RFC_PATH: rfc_text(status=status)}).write({RFC_PATH: rfc_text(status="retired")})
+    assert weakening(repo.lint()) == {"RFC-1": marked}
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "action", "marked"),
+    [
+        (None, "a\n", "added", False),
+        ("a\n", None, "removed", True),
+        ("a\n", "a\nb\n", "changed", False),
+        ("a\nb\n", "a\n", "changed", True),
+    ],
+)
+def test_the_ledger_is_weakened_only_by_losing_a_line(repo, before, after, action, marked):
+    ledger = "standards/ledger.json"
+    (change,) = repo.start(before and {ledger: before}).write({ledger: after}).lint().json["changes"]
+    assert (change["action"], change["weakening"], change["note"]) == (action, marked, "the scenario ledger")
+
+
+def test_a_changed_script_is_listed_with_the_gate_that_runs_it(repo):
+    repo.with_gate("sh tools/check.sh", {"tools/check.sh": "true\n"})
+    (change,) = repo.write({"tools/check.sh": "exit 0\ntrue\n"}).lint().json["changes"]
+    assert (change["weakening"], change["note"]) == (True, "decides how gate g judges")
+
+
+@pytest.mark.parametrize(("before", "field"), [({"rfc": "OLD"}, "rfc"), ({"status": "retired"}, "status")])
+def test_a_revived_rule_is_refused_at_the_field_that_revived_it(repo, before, field):
+    repo.start({OTHER_RFC: rfc_text("OLD", status="retired"), rule_path(): rule_text(**before)})
+    assert repo.write({rule_path(): rule_text()}).lint().problem("tombstone-revived")["field"] == field
+
+
+@pytest.mark.parametrize(("path", "named"), [(OTHER_RFC, "RFC RFC-2"), (rule_path(), "rule R-1")])
+def test_what_was_removed_is_called_an_rfc_or_a_rule(repo, path, named):
+    ran = repo.start({OTHER_RFC: rfc_text("RFC-2")}).write({path: None}).lint()
+    assert ran.problem("id-removed")["message"] == f"{named} is in the base and is now gone"
+
+
+def test_the_sound_rules_of_a_broken_base_still_judge_its_repair(repo):
+    repo.start({rule_path("N"): rule_text("N", checker="gate:typo")})
+    ran = repo.write({rule_path("N"): rule_text("N")}).check()
+    assert (ran.verdict, ran.ids) == (ACCEPTED, ["R-1"])

@@ -369,3 +369,13 @@ def test_an_external_pin_survives_its_pack_being_committed(empty):
 def test_the_library_takes_one_path_for_a_list_of_one(repo):
     assert flightrules.approve_plan(repo.root / PLAN, repo.root, touch="src").pin["touchSet"] == ["src"]
     assert len(flightrules.resolve(flightrules.load_pack(repo.root), Path("src/a")).selected) == 1
+
+
+def test_another_judge_is_drift_for_the_rules_that_it_judges(repo):
+    def judged_by(command):
+        return {TOML: f'{CONTRACT}[flightrules]\njudge = "{command}"\n'}
+
+    approve(repo.start(judged_by("true") | {rule_path("J"): rule_text("J", checker="agent-judgement")}))
+    assert verify(repo.commit({"src/b.py": ""})).verdict == ACCEPTED
+    ran = verify(repo.move_main(judged_by("false")))
+    assert ran.problem("standards.drifted")["details"] == ["the judge of rule J changed"]
