@@ -360,3 +360,10 @@ def test_the_sound_rules_of_a_broken_base_still_judge_its_repair(repo):
     repo.start({rule_path("N"): rule_text("N", checker="gate:typo")})
     ran = repo.write({rule_path("N"): rule_text("N")}).check()
     assert (ran.verdict, ran.ids) == (ACCEPTED, ["R-1"])
+
+
+def test_a_repair_may_move_the_rules_within_the_pack_but_brings_nothing_else_there(repo):
+    repo.start({rule_path(): rule_text(checker="gate:typo")}).write({rule_path(): rule_text()})
+    repo.edit(TOML, '"rfcs"', '"corpus"').git("mv", "standards/rfcs", "standards/corpus")
+    assert repo.check().verdict == ACCEPTED
+    assert repo.write({"standards/tool.py": "x = 1\n"}).check().verdict == refused("base-broken")

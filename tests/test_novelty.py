@@ -320,3 +320,16 @@ def test_a_finding_on_a_blank_line_moves_with_the_code_around_it(repo):
     repo.start({rule_path(): rule_text(pattern="^ +$"), "src/app.py": ABOVE + function})
     assert repo.write({"src/b.py": function}).check().places() == [("src/b.py", 3)]
     assert repo.write({"src/app.py": ABOVE}).check().verdict == ACCEPTED
+
+
+def test_the_lines_read_for_a_finding_do_not_grow_with_its_file(repo, monkeypatch):
+    lexed, counts = [], []
+    monkeypatch.setattr(
+        tokens, "lexer_for", lambda path: lambda lines: lexer_for(path)(lexed.append(line) or line for line in lines)
+    )
+    for size in (5, 50):
+        repo.write({"src/app.py": f"{ABOVE * size}eval(x)\n{BELOW * size}"}).land()
+        lexed.clear()
+        assert repo.edit("src/app.py", "(x)", "( x )").check().verdict == ACCEPTED
+        counts.append(len(lexed))
+    assert counts[0] == counts[1] > 0

@@ -379,3 +379,15 @@ def test_another_judge_is_drift_for_the_rules_that_it_judges(repo):
     assert verify(repo.commit({"src/b.py": ""})).verdict == ACCEPTED
     ran = verify(repo.move_main(judged_by("false")))
     assert ran.problem("standards.drifted")["details"] == ["the judge of rule J changed"]
+
+
+def test_a_plans_task_class_adds_its_rules_to_the_pin(repo):
+    repo.start({rule_path("OPS"): rule_text("OPS", task_classes="[ops]")})
+    assert (approve(repo).ids, approve(repo, "--reapprove", "--task-class", "ops").ids) == (["R-1"], ["OPS", "R-1"])
+
+
+def test_a_current_pin_from_kranz_is_approved_without_being_called_stale(approved):
+    edit_pin(approved, as_kranz_writes_it)
+    ran = approve(approved)
+    assert (ran.verdict, ran.json["differences"]) == (ACCEPTED, [])
+    assert "filesDigest" in ran.json["pin"]["gates"][0]
