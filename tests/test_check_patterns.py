@@ -376,3 +376,9 @@ def test_more_findings_than_the_limit_are_not_a_pass(repo, monkeypatch):
 def test_an_audit_keeps_every_one_of_many_findings_in_order(repo):
     repo.start({f"src/{n:02}": "eval(1)\n" * 30 for n in range(20)})
     assert repo.check("--all").places() == [(f"src/{n:02}", line) for n in range(20) for line in range(1, 31)]
+
+
+def test_an_audit_takes_no_file_for_a_folder_that_a_scope_could_reach_into(repo):
+    repo.start({rule_path(): rule_text(when_paths="src/**/*.ts")})
+    assert repo.check("--all").rule()["disposition"] == "not-applicable"
+    assert repo.start({"src/a.ts": ""}).check("--all").rule()["disposition"] == "passed"

@@ -224,3 +224,20 @@ def test_a_history_that_hides_the_way_frees_no_finding(empty, history):
 def test_a_finding_that_came_later_with_other_words_is_no_waivers(empty, waiver):
     empty.write({"src/b.js": "unrelated = eval(thing)\n"}).land()
     assert touch(empty, "src/b.js").check("--at", LATER).verdict == ACCEPTED
+
+
+def test_an_audit_follows_a_waiver_whose_code_is_rewrapped_as_it_leaves_its_file(empty):
+    kept = "".join(f"const kept{n} = {n};\n" for n in range(40))
+    empty.start(pack_files() | UNSIGNED | {"src/a.js": kept})
+    waive(empty.write({"src/a.js": kept + written([WAIVED])}))
+    empty.land().write({"src/a.js": kept, "src/b.js": written([WAIVED], PLAIN | {"wrap": "each"})}).land()
+    assert empty.check("--all", "--at", NOW).rule()["disposition"] == "waived"
+
+
+def test_a_waiver_follows_a_line_that_has_no_words(empty):
+    empty.start(pack_files() | UNSIGNED | {rule_path(): rule_text(waivable="true", pattern="^=======$")})
+    waive(empty.write({"src/a.md": "Heading\n=======\nSome text.\n"}))
+    empty.land().git("mv", "src/a.md", "src/b.md")
+    touch(empty.land(), "src/b.md").land()
+    assert empty.check("--all", "--at", NOW).rule()["disposition"] == "waived"
+    assert touch(empty, "src/b.md").check("--at", LATER).places() == [("src/b.md", 4)]
