@@ -119,9 +119,8 @@ PRESETS = {
         (".golangci.yml", ".golangci.yaml", ".golangci.toml", ".golangci.json"),
         suppression=r"//\s*(?:nolint|lint:(?:file-)?ignore|revive:disable|gosec:disable)|#nosec\b"
         r"|^//line |(?i:^// code generated .*do not edit)",
-        # It does not say which files it read, and a build tag can keep one from it.
-        before="go list -e -f '{{.Dir}} {{.GoFiles}} {{.CgoFiles}} {{.TestGoFiles}} {{.XTestGoFiles}}' ./...;"
-        ' GOLANGCI_LINT_CACHE="$FLIGHTRULES_CACHE"',
+        # Only its loader says which files it read. `go list` would not know the build tags of the configuration.
+        before='GL_DEBUG=loader GOLANGCI_LINT_CACHE="$FLIGHTRULES_CACHE"',
         last="./...",
         scenario_files=("go.mod", "go.sum"),
     ),

@@ -13,7 +13,7 @@ from flightrules.checkers.gate.sarif import read_sarif
 from flightrules.checkers.process import Finished
 from flightrules.model.tree import ancestors
 
-_GO_PACKAGE = re.compile(r"(/.*?) ((?:\[[^\]]*\] ?){4})")
+_GO_PACKAGE = re.compile(r"\[loader\] Loaded pkg #.*? GoFiles=\[(.*?)\] CompiledGoFiles=")
 _TSC_STATISTIC = re.compile(r"[\w /]+: +[\d.]+[sK]?")
 
 
@@ -52,6 +52,8 @@ def _mypy(finished: Finished, reading: Reading) -> None:
             read_each([line], reading)  # What stops mypy is not always printed as JSON.
         elif (said := json.loads(line))["severity"] != "note":
             reading.add(said["file"], said["line"], said["message"], said["code"])
+    if finished.status == 2 and reading.findings:  # Such as two modules of one name, which nothing else would show.
+        reading.stopped = f"{reading.findings[-1].place}: {reading.findings[-1].message}"
 
 
 def _pyright(finished: Finished, reading: Reading) -> None:
@@ -80,10 +82,9 @@ def _tsc(finished: Finished, reading: Reading) -> None:
 
 
 def _golangci(finished: Finished, reading: Reading) -> None:
-    *packages, report = finished.stdout.strip().split("\n")
-    found = filter(None, map(_GO_PACKAGE.fullmatch, packages))
-    reading.checked = {reading.path(f"{one[1]}/{name}") for one in found for name in re.findall(r"[^\s\[\]]+", one[2])}
-    document = json.loads(report)
+    packages = _GO_PACKAGE.findall(finished.stderr)
+    reading.checked = {reading.path(path) for files in packages for path in re.split(" (?=/)", files)}
+    document = json.loads(finished.stdout.strip().rpartition("\n")[2])
     for said in document["Issues"] or []:
         reading.add(said["Pos"]["Filename"], said["Pos"]["Line"], said["Text"], said["FromLinter"])
     reading.stopped = document["Report"].get("Error")
