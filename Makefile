@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint inversions demo bench docs
+.PHONY: run test lint inversions presets demo bench docs
 
 run: .venv/.installed
 	$(BIN)/flightrules standards lint --against main
@@ -17,6 +17,9 @@ lint: .venv/.dev
 
 inversions: .venv/.dev
 	$(BIN)/python -m tests.inversions $(ONLY)
+
+presets: .venv/.dev
+	$(BIN)/python -m tests.presets $(ONLY)
 
 demo: .venv/.installed
 	PATH="$(CURDIR)/$(BIN):$$PATH" sh docs/examples/demo.sh
