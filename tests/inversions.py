@@ -79,6 +79,8 @@ def main(home):
         contexts = reached.contexts_by_lineno(str(file))
         for node in decisions(ast.parse(file.read_bytes())):
             tests = sorted({name.rpartition("|")[0] for name in contexts.get(node.lineno, ()) if name})
+            if contexts.get(node.lineno) == [""]:  # It runs at import, so any test may depend on it.
+                tests = ["tests"]
             jobs.append((file.relative_to(copy), node, random.Random(0).sample(tests, len(tests))))
     unnoticed = 0
     with ThreadPoolExecutor(workers) as threads:

@@ -14,7 +14,7 @@ import flightrules
 from flightrules.authoring import linters
 from flightrules.model.presets import PRESETS
 from flightrules.pack import fields
-from tests.support import CONTRACT, PROJECT, Repo, load, make_key, pack_files, rule_path, rule_text
+from tests.support import CONTRACT, PROJECT, TOML, Repo, load, make_key, pack_files, rule_path, rule_text
 
 DOCS = PROJECT / "docs"
 PAGES = [PROJECT / "README.md", *sorted(DOCS.rglob("*.md"))]
@@ -41,7 +41,7 @@ SHARE = "flightrules pack add https://example.com/acme/standards.git --ref v3"
 BEFORE = {
     "init": "rm -r standards",
     "standards waive": "mkdir lib && echo 'eval(1)' > lib/a.py",
-    "standards attest": "mkdir db && touch db/1.sql",
+    "standards attest": "mkdir db && touch db/1.sql && echo 'line-length = 99' > ruff.toml",
     "plan prompt": APPROVE,
     "plan verify": APPROVE,
     "pack update": SHARE,
@@ -65,6 +65,7 @@ def test_each_commands_examples_run(empty, tmp_path, command):
             "standards/rfcs/hygiene/rules/d.md": migrations,
         }
     )
+    empty.write({TOML: empty.read(TOML) + '\n[[gate]]\nname = "ruff"\npreset = "ruff"\n'})
     empty.run("pack", "test", "--adopt")
     empty.land()
     shared = Repo(tmp_path / "shared").commit(pack_files())

@@ -75,6 +75,7 @@ def test_an_old_finding_does_not_vouch_for_the_rest_of_a_run(repo, after, status
         (f"{OLD}\nsrc/app.py:1: W2 mended", OLD, (20, 16)),
         (OLD, f"{OLD}\nsrc/app.py:2: I1 ignored", (16, 20)),
         (OLD, f"{OLD}\nsrc/app.py:2: note: See the manual", (1, 1)),
+        ("", "src/app.py:2: note: Untyped functions are not checked  [annotation-unchecked]", (0, 0)),
         ("", "/usr/lib/plugin.py:2: UserWarning: deprecated\n  warn()", (0, 0)),
         ("src/old.py:1: E999 old syntax", "src/old.py:1: E999 old syntax", (1, 1)),
     ],

@@ -1,8 +1,10 @@
 """A change cannot alter a gate through its scripts, and the run on the base sees only the base."""
 
 import json
+import random
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -77,6 +79,31 @@ def test_a_kept_scratch_tree_keeps_nothing_that_a_gate_did_there(repo):
     )
     repo.with_gate(command).write({"src/new.py": "untracked\n"})
     assert [repo.check().verdict for _ in range(3)] == [ACCEPTED] * 3
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_kept_scratch_tree_is_the_same_as_a_fresh_one(repo, monkeypatch, seed):
+    chance = random.Random(seed)
+    listing = "find src ! -type d | sort | while read f; do ls -l $f | cut -c1-4; echo $f; cat $f; done > $HOME/seen"
+    litter = "for f in src/*; do echo litter >> $f; done; chmod +x src/a; rm -rf src/b; mkdir src/c; touch src/c/d"
+    repo.with_gate(f"({listing}; {litter}) 2>/dev/null; true")
+    for step in range(5):
+        place = repo.root / "src" / chance.choice("abc")
+        subprocess.run(["rm", "-rf", place], check=True)
+        if (kind := chance.choice(["file", "script", "folder", "link", "nothing"])) == "link":
+            place.symlink_to("app.py")
+        elif kind != "nothing":
+            repo.write({place / "d" if kind == "folder" else place: "#!" * (kind == "script") + f"{step}\n"})
+        if chance.random() < 0.5:
+            repo.commit()
+        repo.write({f"src/untracked{step}": ""})
+        seen = []
+        for ci in ("", "true"):
+            monkeypatch.setenv("CI", ci)
+            assert repo.check().verdict == ACCEPTED
+            seen.append((Path.home() / "seen").read_text())
+        assert seen[0] == seen[1]
+        assert f"src/untracked{step}" in seen[0]
 
 
 def test_a_partial_clone_fetches_what_a_scratch_tree_needs(repo):

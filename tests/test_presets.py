@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
 import shutil
 
 import pytest
 
+from flightrules.model.presets import PRESETS
 from tests.support import ACCEPTED, BIN, BLOCKED, CONTRACT, TOML, UNCHECKED, load, rule_path, rule_text
 
 OLD = {"ruff": "print(missing, 1)\n", "mypy": "len(1, 2)\n"}
@@ -59,6 +61,26 @@ def test_a_missing_tool_is_not_evaluated(repo, tool, tmp_path, monkeypatch):
 @each_tool
 def test_a_file_that_does_not_parse_is_not_excused(repo, tool):
     assert with_preset(repo, tool, ignoreCodes=["*"]).commit({"src/b.py": "def f(:\n"}).check().verdict == UNCHECKED
+
+
+def test_a_note_of_mypys_refuses_nothing(repo):
+    with_preset(repo, "mypy").commit({"src/app.py": "def f():\n    x: int = 1\n"})
+    assert repo.check().verdict == ACCEPTED
+
+
+@pytest.mark.parametrize("comment", ["// @ts-noCheck", "/* why\n @ts-ignore */", "{/** @ts-expect-error */}"])
+def test_each_spelling_of_a_comment_that_tsc_heeds_is_known(comment):
+    assert re.search(PRESETS["tsc"].suppression, comment, re.MULTILINE)
+
+
+def test_an_old_error_of_tscs_stays_old_when_the_type_that_it_quotes_grows(repo):
+    error = "src/a.ts(2,1): error TS2339: Not on '$(head -1 src/a.ts)'."
+    tsc = f'#!/bin/sh\necho "$PWD/src/a.ts\n{error}\nCheck time: 1s"\n'
+    files = {"src/a.ts": "{ a: 1; }\no.nope;\n", "standards/checks/tsc": tsc}
+    contract = CONTRACT + gate(preset="tsc", command="standards/checks/tsc")
+    repo.start(files | {TOML: contract, rule_path(): rule_text(checker="gate:g")})
+    ran = repo.edit("src/a.ts", "a: 1;", "a: 1; b: 2;").check()
+    assert (ran.verdict, ran.rule()["oldFindings"]) == (ACCEPTED, 1)
 
 
 def test_a_caller_that_breaks_in_an_untouched_file_is_caught(repo):

@@ -131,7 +131,8 @@ def _approval_lines(approval: "Approval") -> Iterator[str]:
         yield from rule_lines(rule, "  ")
     checkers = {rule.get("checker") for rule in pin["rules"]}
     for gate in pin.get("gates", []):
-        yield from [line(f"  gate {gate['id']} runs: {gate['command']}")] * (f"gate:{gate['id']}" in checkers)
+        runs = gate["command"] or f"preset {gate.get('preset')}"
+        yield from [line(f"  gate {gate['id']} runs: {runs}")] * (f"gate:{gate['id']}" in checkers)
     if approval.differences:
         yield line(("differences from the earlier pin:", "bold"))
         yield from (line(f"  {difference}") for difference in approval.differences)

@@ -97,14 +97,15 @@ PRESETS = {
     "tsc": Preset(
         "tsc",
         # A composite project cannot stop being incremental, so every project is, from nothing.
-        '--noEmit --pretty false --listFiles --extendedDiagnostics --incremental --tsBuildInfoFile "$FLIGHTRULES_CACHE"',
+        "--noEmit --pretty false --listFiles --extendedDiagnostics"
+        ' --incremental --tsBuildInfoFile "$FLIGHTRULES_CACHE"',
         "tsc",
         "none",
         ("*.{ts,tsx,mts,cts}",),
         ("tsconfig.json", "tsconfig.*.json"),
         imports=r'"extends"\s*:\s*(?:\[([^\]]*)\]|"([^"]+)")',
         borrow=("node_modules",),
-        suppression=r"(?://|/\*|\*)\s*@ts-(?:ignore|expect-error|nocheck)",
+        suppression=r"(?i)(?:^|[/*])[^\w\n]*@ts-(?:ignore|expect-error|nocheck)",
         scenario_files=("package.json",),
         statuses=(0, 1, 2),
     ),

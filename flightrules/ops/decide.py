@@ -24,6 +24,7 @@ from flightrules.model.hunks import FileChange
 from flightrules.model.pack import Pack
 from flightrules.model.problem import FlightRulesError, Json, Problem, Refused, envelope
 from flightrules.model.records import Rule
+from flightrules.model.text import some
 from flightrules.ops.judged_change import JudgedChange
 from flightrules.ops.signing import Signer
 from flightrules.pack.consistency import unknown_id
@@ -82,7 +83,8 @@ def decide(
     governing = workspace.require_governing(against)
     subject_rule = None if rule is None else _decidable(kind, governing.pack, rule)
     if gate is not None and gate not in governing.pack.gates:
-        raise unknown_id(gate, governing.pack.gates, "the base has no gate")
+        fix = f"its gates are: {some(governing.pack.gates) or 'none'}"
+        raise FlightRulesError(Problem("usage", f"the base has no gate `{gate}`", fix=fix))
     expiry = _expiry(expires, now, governing.pack.settings.max_waiver_days if kind == "waiver" else None)
     signer = Signer(workspace, governing, key, must_sign=gate is not None)
     comparison = Comparison(workspace, governing.base or workspace.base(against), staged=staged)

@@ -113,8 +113,14 @@ def describe_pack(repo: StrPath | None = None, *, pack: StrPath | None = None) -
     files: set[str] = set()
     if workspace.optional_repository and found.gates and not is_outside(found.dir):
         files = set(workspace.repository.unignored())
-    own = {name: list(OwnFiles(found, gate).in_checkout(workspace.disk, files)) for name, gate in found.gates.items()}
-    return PackDescription(loaded.problems, found, own)
+    listed = {}
+    for name, gate in found.gates.items():
+        own = OwnFiles(found, gate)
+        paths = own.in_checkout(workspace.disk, files)
+        listed[name] = [
+            entry for path in paths for entry in [f"{path}#{part}" for part in own.parts_of(path)] or [path]
+        ]
+    return PackDescription(loaded.problems, found, listed)
 
 
 @dataclass(frozen=True)

@@ -88,7 +88,7 @@ def _read_finding(line: str, previous: str, reading: Reading, source: Callable[[
     number, text = int(split[1] or split[2] or 0), line[split.end() :] or previous
     message, code = _message_and_code(text)
     # A search prints the line itself, which a change could make to look like a note.
-    is_note = not code and text.startswith(" note: ") and reading.holds(printed)
+    is_note = code in ("", "annotation-unchecked") and text.startswith(" note: ") and reading.holds(printed)
     if not is_note or any(text.strip() in line for line in source(reading.path(printed))[number - 1 : number]):
         reading.add(printed, number, message, code)
     return text

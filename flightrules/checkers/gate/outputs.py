@@ -14,6 +14,7 @@ from flightrules.checkers.process import Finished
 from flightrules.model.tree import ancestors
 
 _GO_PACKAGE = re.compile(r"\[loader\] Loaded pkg #.*? GoFiles=\[(.*?)\] CompiledGoFiles=")
+_TSC_OBJECT_TYPE = re.compile(r"'\{ [^']*\}'")
 _TSC_STATISTIC = re.compile(r"[\w /]+: +[\d.]+[sK]?")
 
 
@@ -52,6 +53,8 @@ def _mypy(finished: Finished, reading: Reading) -> None:
             read_each([line], reading)  # What stops mypy is not always printed as JSON.
         elif (said := json.loads(line))["severity"] != "note":
             reading.add(said["file"], said["line"], said["message"], said["code"])
+        else:
+            reading.printed += 1  # When it prints JSON, mypy exits with 1 for a note too.
     if finished.status == 2 and reading.findings:  # Such as two modules of one name, which nothing else would show.
         reading.stopped = f"{reading.findings[-1].place}: {reading.findings[-1].message}"
 
@@ -74,7 +77,9 @@ def _tsc(finished: Finished, reading: Reading) -> None:
     lines = finished.stdout.split("\n")
     reading.checked = {reading.path(line) for line in lines if line.startswith("/")}
     reading.stopped = next((reading.text(line) for line in lines if line.startswith("error TS")), None)
-    read_each((line for line in lines if not (line.startswith(("/", " ")) or _TSC_STATISTIC.fullmatch(line))), reading)
+    said = (line for line in lines if not (line.startswith(("/", " ")) or _TSC_STATISTIC.fullmatch(line)))
+    # An old error would become new whenever an object type that it spells out gains a member.
+    read_each((_TSC_OBJECT_TYPE.sub("'{…}'", line) for line in said), reading)
     # No list of codes is complete, and some come from the parser as well as from the checker.
     if not any(line.startswith("Check time:") for line in lines):
         first = next((f", after {one.place}: {one.message}" for one in reading.findings), "")
