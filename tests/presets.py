@@ -313,13 +313,13 @@ TRIALS = {
         new=GO_NEW,
         suppressed='\nfunc init() {\n\tos.Chdir("new") //nolint:errcheck\n}\n',
         unparsable="\nfunc (\n",
-        unparsed=not_evaluated(r"(?s)stopped part of the way.*flag\.go"),
+        unparsed=fails("flag.go", "typecheck", "typecheck", "typecheck"),
         harmless="\n// Harmless is.\nconst Harmless = 1\n",
         weakened={".golangci.yaml": swap("linters:\n", "linters:\n    disable: [errcheck]\n")},
         more={
             "broken caller": Case(
                 {"flag.go": swap("func Callee()", "func Callee(_ int)")},
-                not_evaluated(r"(?s)stopped part of the way.*caller\.go.*not enough arguments"),
+                fails("caller.go", "typecheck"),
                 {
                     "flag.go": "\n// Callee is.\nfunc Callee() {}\n",
                     "caller.go": "package pflag\n\nfunc init() { Callee() }\n",
@@ -332,6 +332,11 @@ TRIALS = {
                 {"x.go": f'//go:build trial\n\npackage pflag\n\nimport "os"\n{GO_NEW}'},
                 fails("x.go", "errcheck"),
                 {".golangci.yaml": "run:\n    build-tags: [trial]\n"},
+            ),
+            "old error that stops it": Case(
+                {"flag.go": GO_NEW},
+                not_evaluated("stopped part of the way: x.go"),
+                {"x.go": "package pflag\n\nvar _ int = missing\n"},
             ),
             "test file": Case({"flag_test.go": "\n// A comment.\n"}, PASSES),
             "marked as generated": Case(

@@ -14,6 +14,7 @@ from flightrules.checkers.process import Finished
 from flightrules.model.tree import ancestors
 
 _GO_PACKAGE = re.compile(r"\[loader\] Loaded pkg #.*? GoFiles=\[(.*?)\] CompiledGoFiles=")
+_GO_COMPILER = re.compile(r"\n(.+?\.go):(\d{1,9}):\d+: (.*)")
 _TSC_STATISTIC = re.compile(r"[\w /]+: +[\d.]+[sK]?")
 
 
@@ -86,7 +87,11 @@ def _golangci(finished: Finished, reading: Reading) -> None:
     reading.checked = {reading.path(path) for files in packages for path in re.split(" (?=/)", files)}
     document = json.loads(finished.stdout.strip().rpartition("\n")[2])
     for said in document["Issues"] or []:
-        reading.add(said["Pos"]["Filename"], said["Pos"]["Line"], said["Text"], said["FromLinter"])
+        # What the compiler says of a package is put at line 1 of its first file, with the real places in the text.
+        quoted = _GO_COMPILER.findall(said["Text"]) if said["FromLinter"] == "typecheck" else []
+        places = [(path, int(line), text) for path, line, text in quoted if reading.holds(path)]
+        for path, line, text in places or [(said["Pos"]["Filename"], said["Pos"]["Line"], said["Text"])]:
+            reading.add(path, line, text, said["FromLinter"])
     reading.stopped = document["Report"].get("Error")
 
 
