@@ -88,7 +88,7 @@ def swap(old: str, new: str) -> Callable[[str], str]:
 
 
 def notebook(*cells: str) -> Callable[[str], str]:
-    blank = {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": None}
+    blank: dict[str, Any] = {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": None}
     document = {"cells": [blank | {"source": [cell]} for cell in cells], "metadata": {}}
     return lambda _: json.dumps(document | {"nbformat": 4, "nbformat_minor": 4}, indent=1)
 
@@ -313,13 +313,13 @@ TRIALS = {
         new=GO_NEW,
         suppressed='\nfunc init() {\n\tos.Chdir("new") //nolint:errcheck\n}\n',
         unparsable="\nfunc (\n",
-        unparsed=fails("flag.go", "typecheck", "typecheck", "typecheck"),
+        unparsed=not_evaluated("stopped part of the way: flag.go"),
         harmless="\n// Harmless is.\nconst Harmless = 1\n",
         weakened={".golangci.yaml": swap("linters:\n", "linters:\n    disable: [errcheck]\n")},
         more={
             "broken caller": Case(
                 {"flag.go": swap("func Callee()", "func Callee(_ int)")},
-                fails("caller.go", "typecheck"),
+                not_evaluated("stopped part of the way: caller.go:3: not enough arguments"),
                 {
                     "flag.go": "\n// Callee is.\nfunc Callee() {}\n",
                     "caller.go": "package pflag\n\nfunc init() { Callee() }\n",

@@ -97,7 +97,8 @@ PRESETS = {
     "tsc": Preset(
         "tsc",
         # A composite project cannot stop being incremental, so every project is, from nothing.
-        '--noEmit --pretty false --listFiles --extendedDiagnostics --incremental --tsBuildInfoFile "$FLIGHTRULES_CACHE"',
+        "--noEmit --pretty false --listFiles --extendedDiagnostics"
+        ' --incremental --tsBuildInfoFile "$FLIGHTRULES_CACHE"',
         "tsc",
         "none",
         ("*.{ts,tsx,mts,cts}",),

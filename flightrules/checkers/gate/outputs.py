@@ -92,7 +92,7 @@ def _golangci(finished: Finished, reading: Reading) -> None:
         places = [(path, int(line), text) for path, line, text in quoted if reading.holds(path)]
         for path, line, text in places or [(said["Pos"]["Filename"], said["Pos"]["Line"], said["Text"])]:
             reading.add(path, line, text, said["FromLinter"])
-    reading.stopped = document["Report"].get("Error")
+    reading.stopped = reading.stopped or document["Report"].get("Error")
 
 
 def _cargo(finished: Finished, reading: Reading) -> None:
