@@ -83,6 +83,21 @@ def test_an_old_error_of_tscs_stays_old_when_the_type_that_it_quotes_grows(repo)
     assert (ran.verdict, ran.rule()["oldFindings"]) == (ACCEPTED, 1)
 
 
+def test_a_stub_beside_a_module_hides_only_that_module_from_mypy(repo):
+    with_preset(repo, "mypy", {"src/b.py": "x = 1\n", "src/b.pyi": "x: int\n"})
+    assert repo.commit({"src/c.py": "z = 1\n"}).check().verdict == ACCEPTED
+    assert "did not read src/b.py" in repo.commit({"src/b.py": NEW["mypy"]}).check().rule()["reason"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [" [mypy]\n ignore_errors = 1\n", "[a]\r[mypy]\rignore_errors = 1\r", "[mypy]\n[DEFAULT]\nignore_errors = 1\n"],
+)
+def test_a_section_of_an_ini_file_is_found_wherever_the_tool_finds_it(repo, text):
+    with_preset(repo, "mypy", {"pyproject.toml": "", "setup.cfg": "[metadata]\nname = a\n"})
+    assert repo.commit({"setup.cfg": text, "src/b.py": NEW["mypy"]}).check().verdict == BLOCKED
+
+
 def test_a_caller_that_breaks_in_an_untouched_file_is_caught(repo):
     with_preset(repo, "mypy", {"src/lib.py": "def f(a: int) -> None: ...\n", "src/use.py": "import lib\nlib.f(1)\n"})
     assert repo.edit("src/lib.py", "int", "str").check().places() == [("src/use.py", 2)]

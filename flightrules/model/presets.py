@@ -34,6 +34,8 @@ class Preset(NamedTuple):
     scenario_files: tuple[str, ...] = ()
     keeps_cache: bool = False
     """Whether it builds: it then runs only in a scratch tree, and its built dependencies stay beside that."""
+    prefers_stubs: bool = False
+    """Whether it reads a `.pyi` file in place of the `.py` beside it, and refuses to be given both."""
     statuses: tuple[int, ...] = (0, 1)
     """The exits of a run that got through."""
     version: str = "--version"
@@ -67,6 +69,7 @@ PRESETS = {
         ("pyproject.toml#tool.mypy", "mypy.ini", ".mypy.ini", "setup.cfg#mypy"),
         imports=r"(?ms)^plugins\s*=\s*(?:\[(.*?)\]|([^\n]*(?:\n[ \t][^\n]*)*))",
         borrow=(".venv", "venv"),
+        prefers_stubs=True,
         suppression=rf"{_TYPE_IGNORE}|#\s*mypy:\s*(?:ignore|disable|allow|no-|.*=\s*[Ff]alse)",
     ),
     "pyright": Preset(

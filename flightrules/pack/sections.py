@@ -1,5 +1,6 @@
 """One part of a configuration file, as in `pyproject.toml#tool.ruff`."""
 
+import io
 import json
 import re
 import tomllib
@@ -11,7 +12,6 @@ from flightrules.model.problem import Refused
 from flightrules.model.text import decode
 
 _ENTRY = re.compile(r"(.+\.(?:toml|json|cfg|ini))#(.+)")
-_INI_SECTION = re.compile(r"^\[([^\]\n]+)\].*?(?=^\[|\Z)", re.MULTILINE | re.DOTALL)
 
 
 def split_entry(entry: str) -> tuple[str, str | None]:
@@ -20,16 +20,29 @@ def split_entry(entry: str) -> tuple[str, str | None]:
     return (named[1], named[2]) if named else (entry, None)
 
 
+def _ini_sections(text: str) -> dict[str, Any]:
+    """Read as the tools read it, or a change could hide a section in what we take for a value."""
+    import configparser
+
+    parser = configparser.RawConfigParser(default_section="")
+    try:
+        parser.read_file(io.StringIO(text, newline=None))
+    except configparser.Error as error:
+        raise ValueError(str(error)) from None
+    sections = {}
+    for name in parser.sections():
+        options = (f"{key} = {value}".replace("\n", "\n\t") for key, value in parser.items(name))
+        sections[name] = "\n".join([f"[{name}]", *options, ""])
+    return sections
+
+
 def _parse(path: str, data: bytes | None) -> dict[str, Any]:
     """Raises ValueError. An INI file is its sections' text, by name."""
     if data is None:
         return {}
     try:
         if path.endswith((".cfg", ".ini")):
-            sections: dict[str, Any] = {}
-            for section in _INI_SECTION.finditer(decode(data)):
-                sections[section[1]] = sections.get(section[1], "") + section[0].strip() + "\n"
-            return sections
+            return _ini_sections(decode(data))
         document = tomllib.loads(decode(data)) if path.endswith(".toml") else parse_json(data)
     except (Refused, RecursionError) as error:
         raise ValueError(str(error)) from None

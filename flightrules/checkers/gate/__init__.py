@@ -38,8 +38,11 @@ def find(rules: Sequence[Rule], side: Side) -> Found:
             return Found(verdict=Outcome(error=error))
     files = given = in_scope(side.entries)
     if gate.tool and gate.tool.given == "all":
-        given = sorted({*files, *in_scope(side.tree.entries(gate.dir))})
+        every = {*files, *in_scope(side.tree.entries(gate.dir))}
+        given = sorted(path for path in every if not (gate.tool.prefers_stubs and f"{path}i" in every))
     run = (run_before if side.is_before else run_after)(gate, subject, given)
+    if run.checked is None and not set(files).issubset(given):
+        run = run._replace(checked=set(given))
     if run.error or (run.status and not gate.gives_findings):
         failure = None if run.error else f"gate `{gate.name}` failed with exit {run.status}"
         notes = (SCRATCH,) if run.in_scratch else ()
