@@ -14,6 +14,8 @@ from flightrules.repo.lfs import LfsStore
 from flightrules.repo.repository import Repository
 
 if TYPE_CHECKING:
+    from concurrent.futures import Future
+
     from flightrules.repo.scratch import ScratchPool
 
 Item = TypeVar("Item")
@@ -72,11 +74,23 @@ class Runner:
         return bool(re.search(rb"(?:^|\0)[a-zS] ", self.repository.git.run("ls-files", "-z", "-v")))
 
     @cached_property
+    def _listing_ignored(self) -> "Future[bytes]":
+        from concurrent.futures import ThreadPoolExecutor
+
+        threads = ThreadPoolExecutor(1)
+        options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
+        listing = threads.submit(self.repository.git.run, "ls-files", *options)
+        threads.shutdown(wait=False)
+        return listing
+
+    def start_listing_ignored(self) -> None:
+        """It walks the whole checkout, and other work can be done meanwhile."""
+        _ = self._listing_ignored
+
+    @cached_property
     def ignored(self) -> list[str]:
         """What git ignores on disk. A folder that is ignored whole ends in `/`, and stands for all in it."""
-        return fields(
-            self.repository.git.run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-        )
+        return fields(self._listing_ignored.result())
 
     def lfs_content(self, blob: Blob) -> Blob | None:
         return self.lfs.content(blob, WHOLE_FILE_BYTES)

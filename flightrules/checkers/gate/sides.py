@@ -58,6 +58,8 @@ def _outside(run: GateRun, swapped: Collection[str]) -> GateRun:
 
 
 def run_after(gate: Gate, subject: Subject, files: Sequence[str]) -> GateRun:
+    if subject.on_disk and policy_files(subject.pack).own[gate.name].scopes:
+        subject.runner.start_listing_ignored()
     tree, swapped = _as_trusted(gate, subject, subject.stored.after, is_before=False)
     in_place = not swapped and _disk_will_do(gate, subject)
     run = run_on(gate, subject, tree, _still_there(files, swapped, tree), subject.linked.real_after, in_place)
