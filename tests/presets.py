@@ -533,7 +533,7 @@ def isolate(home: Path) -> None:
     (home / "gitconfig").write_text("[user]\nname = Trial\nemail = trial@example.com\n")
     os.environ.update(GIT_CONFIG_GLOBAL=str(home / "gitconfig"), GIT_CONFIG_NOSYSTEM="1")
     os.environ.update(XDG_CACHE_HOME=str(home / "cache"), XDG_CONFIG_HOME=str(home / "config"))
-    os.environ.setdefault("GOCACHE", str(home / "go"))
+    os.environ.setdefault("GOCACHE", str(home / "cache/go"))
     os.environ["CGO_ENABLED"] = "0"  # So that no C compiler is needed.
     # A linter may share its folder with git, so hiding it takes a PATH of what is left.
     (home / "bare").mkdir()

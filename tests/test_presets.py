@@ -98,6 +98,15 @@ def test_a_section_of_an_ini_file_is_found_wherever_the_tool_finds_it(repo, text
     assert repo.commit({"setup.cfg": text, "src/b.py": NEW["mypy"]}).check().verdict == BLOCKED
 
 
+def test_golangci_lint_is_not_run_where_it_would_drop_its_findings(repo, tmp_path, monkeypatch):
+    (tmp_path / "go").write_text(f"#!/bin/sh\necho {str(repo.root)[:-1]}\n")
+    os.chmod(tmp_path / "go", 0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    repo.start({TOML: CONTRACT + gate(preset="golangci-lint"), rule_path(): rule_text(checker="gate:g")})
+    ran = repo.commit({"src/a.go": ""}).check()
+    assert (ran.verdict, "GOCACHE hides this folder" in ran.rule()["output"]) == (UNCHECKED, True)
+
+
 def test_a_caller_that_breaks_in_an_untouched_file_is_caught(repo):
     with_preset(repo, "mypy", {"src/lib.py": "def f(a: int) -> None: ...\n", "src/use.py": "import lib\nlib.f(1)\n"})
     assert repo.edit("src/lib.py", "int", "str").check().places() == [("src/use.py", 2)]

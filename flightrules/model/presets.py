@@ -123,8 +123,11 @@ PRESETS = {
         (".golangci.yml", ".golangci.yaml", ".golangci.toml", ".golangci.json"),
         suppression=r"//\s*(?:nolint|lint:(?:file-)?ignore|revive:disable|gosec:disable)|#nosec\b"
         r"|^//line |(?i:^// code generated .*do not edit)",
+        # It drops every finding whose path starts with that of Go's cache, even in the middle of a folder's name.
+        before="""case "$PWD" in "$(go env GOCACHE)"*) echo "GOCACHE hides this folder; move it" >&2;"""
+        " exit 3;; esac;"
         # Only its loader says which files it read. `go list` would not know the build tags of the configuration.
-        before='GL_DEBUG=loader GOLANGCI_LINT_CACHE="$FLIGHTRULES_CACHE"',
+        ' GL_DEBUG=loader GOLANGCI_LINT_CACHE="$FLIGHTRULES_CACHE"',
         last="./...",
         scenario_files=("go.mod", "go.sum"),
     ),
