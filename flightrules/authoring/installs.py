@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from flightrules.authoring.linters import LOCAL_AST_GREP, Linter
-from flightrules.authoring.project import Project, at_and_above
+from flightrules.authoring.project import Project
 from flightrules.authoring.versions import pinned
-from flightrules.model.tree import join
+from flightrules.model.tree import at_and_above, join
 
 _PIP = "-I -m pip install --only-binary :all:"
 _NPM = "npm install --global --ignore-scripts"

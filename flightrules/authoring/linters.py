@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import tomlkit
 
-from flightrules.authoring.project import Project, at_and_above, listed
+from flightrules.authoring.project import Project, listed
 from flightrules.authoring.render import slug, unused
 from flightrules.model.presets import PRESETS
 from flightrules.model.text import printable, some
-from flightrules.model.tree import ancestors, is_within
+from flightrules.model.tree import ancestors, at_and_above, is_within
 from flightrules.pack.sections import parts, split_entry
 
 MOST_FOR_A_TOOL = 4

@@ -7,7 +7,7 @@ import tomllib
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from flightrules.model.tree import Tree, ancestors, join, read_files
+from flightrules.model.tree import Tree, at_and_above, join, read_files
 
 _MOST_BYTES = 16 * 2**20
 _STRING = r'("(?:[^"\\\n]|\\.)*")'
@@ -43,10 +43,6 @@ class Project:
     def upwards(self, folder: str, *names: str) -> Iterator[str]:
         """The files with these names in a folder and those above it, nearest first."""
         return (path for place in at_and_above(folder) for name in names if (path := join(place, name)) in self.paths)
-
-
-def at_and_above(folder: str) -> list[str]:
-    return [folder, *ancestors(folder), ""] if folder else [""]
 
 
 def listed(value: object) -> list[Any]:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
-from flightrules.authoring.project import Project, at_and_above, listed
-from flightrules.model.tree import is_within, join
+from flightrules.authoring.project import Project, listed
+from flightrules.model.tree import at_and_above, is_within, join
 
 _VERSION = r"[0-9]+(?:\.[0-9]+){0,3}(?:(?:a|b|rc|\.post|\.dev)[0-9]+)?"
 _REQUIREMENTS = ("*requirements*.txt", "*requirements*.in", "requirements/*.txt", "constraints*.txt")

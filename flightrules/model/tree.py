@@ -101,6 +101,10 @@ def ancestors(path: str) -> Iterator[str]:
         yield path
 
 
+def at_and_above(folder: str) -> list[str]:
+    return [folder, *ancestors(folder), ""] if folder else [""]
+
+
 def link_target(link: Blob) -> str | None:
     """The path that a symlink names, or None if that is the root or lies outside it."""
     target = posixpath.normpath(

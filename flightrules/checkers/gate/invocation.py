@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from flightrules.checkers.runner import cleared_environment
 from flightrules.checkers.subject import Subject
 from flightrules.model.records import Gate
-from flightrules.model.tree import HEAD_BYTES, REGULAR, Entry, Tree, ancestors, is_within, join
+from flightrules.model.tree import HEAD_BYTES, REGULAR, Entry, Tree, at_and_above, is_within, join
 from flightrules.repo.git import LOCATING_VARIABLES
 
 _BATCH_BYTES = 100_000
@@ -64,7 +64,7 @@ def batches(gate: Gate, files: Sequence[str]) -> Iterator[list[str]]:
 
 def tool_folders(gate: Gate) -> list[str]:
     """Where its tool may be installed, the nearest first."""
-    parents = sorted({gate.dir, *ancestors(gate.dir), ""}, key=len, reverse=True)
+    parents = at_and_above(gate.dir)
     return [
         *gate.borrow,
         *(join(parent, name) for parent in parents for name in (gate.tool.borrow if gate.tool else ())),

@@ -11,7 +11,7 @@ from flightrules.checkers.gate.lines import read_each, read_lines_output
 from flightrules.checkers.gate.reading import Reading
 from flightrules.checkers.gate.sarif import read_sarif
 from flightrules.checkers.process import Finished
-from flightrules.model.tree import ancestors
+from flightrules.model.tree import at_and_above
 
 _GO_PACKAGE = re.compile(r"\[loader\] Loaded pkg #.*? GoFiles=\[(.*?)\] CompiledGoFiles=")
 _TSC_OBJECT_TYPE = re.compile(r"'\{ [^']*\}'")
@@ -106,9 +106,7 @@ def _cargo(finished: Finished, reading: Reading) -> None:
     messages = {
         json.dumps(event["message"]): event["message"] for event in events if event["reason"] == "compiler-message"
     }
-    folders = [
-        f"{reading.root}/{folder}" for folder in (reading.gate.dir, *sorted(ancestors(reading.gate.dir))[::-1], "")
-    ]
+    folders = [f"{reading.root}/{folder}" for folder in at_and_above(reading.gate.dir)]
     for said in messages.values():
         span = next((span for span in said["spans"] if span["is_primary"]), None)
         while span and span["expansion"]:  # A macro's lint belongs where the macro is used.

@@ -40,11 +40,11 @@ def _as_trusted(gate: Gate, subject: Subject, tree: Tree, *, is_before: bool) ->
     if restored := own.differing(tree, subject.base, {*subject.upstream, *edited}.difference(accepted)):
         tree = own.laid_over(tree, subject.base, restored)
     # What a stricter configuration finds in the old code is old.
-    if borrowed := own.among(accepted) if is_before else []:
-        tree = own.laid_over(tree, change.after, borrowed)
+    if adopted := own.among(accepted) if is_before else []:
+        tree = own.laid_over(tree, change.after, adopted)
     if reverted := [path for path in subject.reverted if not is_before or path in subject.upstream]:
         tree = overlay(tree, subject.base, reverted)
-    return tree, [*restored, *borrowed, *reverted]
+    return tree, [*restored, *adopted, *reverted]
 
 
 def _still_there(files: Sequence[str], swapped: Collection[str], tree: Tree) -> list[str]:
