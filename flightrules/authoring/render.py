@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable, Mapping
 from itertools import count
 
 from flightrules.model.records import Rfc, Rule
-from flightrules.pack.fields import RFC_FIELDS, RULE_FIELDS, Field
+from flightrules.pack.fields import RFC_FIELDS, WRITTEN_RULE_FIELDS, Field
 
 
 def _quoted(text: str) -> str:
@@ -30,7 +30,7 @@ def _value(field: Field, value: object) -> str:
 
 
 def render(record: Rfc | Rule, body: str) -> bytes:
-    fields: Mapping[str, Field] = RULE_FIELDS if isinstance(record, Rule) else RFC_FIELDS
+    fields: Mapping[str, Field] = WRITTEN_RULE_FIELDS if isinstance(record, Rule) else RFC_FIELDS
     values = [(field, field.of(record)) for field in fields.values()]
     written = [(field, value) for field, value in values if field.required or value or field.key == "waivable"]
     lines = [f"{field.key}: {_value(field, value)}" for field, value in written]

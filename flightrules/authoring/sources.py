@@ -11,7 +11,7 @@ from frontmatter.default_handlers import BaseHandler
 from flightrules.model.problem import FlightRulesError, Problem
 from flightrules.model.text import UNSAFE, count, some
 from flightrules.model.tree import REGULAR, join
-from flightrules.pack.syntax import split_outside_braces
+from flightrules.pack.value_grammar import split_outside_braces
 from flightrules.pack.values import scope
 from flightrules.repo.trees import DiskTree
 from flightrules.repo.workspace import Workspace

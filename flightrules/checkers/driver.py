@@ -5,6 +5,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from flightrules.checkers.side import Found, Side
@@ -19,6 +20,8 @@ from flightrules.model.findings import (
     PackedFindings,
     by_place,
     described,
+    doubts_of,
+    rule_of,
 )
 from flightrules.model.reach import Paths
 from flightrules.model.records import Rule
@@ -93,11 +96,12 @@ def _check_files(module: Any, rules: Sequence[Rule], subject: Subject, probe_bas
     too_many = _drop_too_many(present.findings)
     new = _new(after, present, before, earlier) if before and earlier and earlier.findings else present.findings
     outcomes = dict.fromkeys(by_id, _NOTHING) | _outcomes(by_id, after, present, new)
-    outcomes |= dict.fromkeys(too_many & by_id.keys(), Outcome(error=TOO_MANY))
+    outcomes |= dict.fromkeys(by_id.keys() & map(rule_of, too_many), Outcome(error=TOO_MANY))
     if doubt := present.doubt and present.doubt(earlier, new):
         outcomes = {name: _with(outcome, doubt) for name, outcome in outcomes.items()}
     if rules[0].kind.by == "built-in":
         _add_unread(outcomes, rules, after, before)
+        _add_doubts(outcomes, present.findings, new)
     return outcomes
 
 
@@ -118,7 +122,7 @@ def _find(module: Any, rules: Mapping[str, Rule], side: Side) -> Found:
         findings[path] = {
             name: listed
             for name, listed in findings[path].items()
-            if name not in rules or side.judges(rules[name], path)
+            if rule_of(name) not in rules or side.judges(rules[rule_of(name)], path)
         }
     found.findings = {path: findings[path] for path in sorted(findings) if findings[path]}
     return found
@@ -167,6 +171,17 @@ def _outcomes(rules: Mapping[str, Rule], after: Side, present: Found, new: ByFil
 
 def _without(findings: Findings, others: Findings) -> Iterable[Finding]:
     return (Counter(findings) - Counter(others)).elements()
+
+
+def _add_doubts(outcomes: dict[str, Outcome], present: ByFile, new: ByFile) -> None:
+    causes: dict[str, list[str]] = defaultdict(list)
+    for path, by_rule in present.items():
+        for key in by_rule:
+            if key != (name := rule_of(key)) and name in outcomes:
+                doubts = [one for one in by_rule[key] if not one.line] or new.get(path, {}).get(doubts_of(name), ())
+                causes[name] += [f"{one.place} {one.message}" for one in islice(doubts, 1)]
+    for name, listed in causes.items():
+        outcomes[name] = outcomes[name]._replace(error=outcomes[name].error or some(listed, 3) or None)
 
 
 def _add_unread(outcomes: dict[str, Outcome], rules: Sequence[Rule], after: Side, before: Side | None) -> None:

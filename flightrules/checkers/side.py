@@ -1,20 +1,31 @@
 """One side of a change, as a checker of files sees it, and what such a checker answers."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from flightrules.checkers.subject import Subject
 from flightrules.model.content import WHOLE_FILE_BYTES, Lines, Unsearchable, is_binary, read_lines
 from flightrules.model.findings import ByFile, Findings, Outcome
 from flightrules.model.records import Rule
 from flightrules.model.tree import REGULAR, Blob, Entry, Tree, only_links
+from flightrules.repo.cores import on_every_core, workers
 
 if TYPE_CHECKING:
     from flightrules.checkers.gate.run import GateRun
 
 Examiner = Callable[[Blob], dict[str, Findings]]
 """Gives each rule's findings in one file. It may raise Unsearchable."""
+
+_SHARES_A_WORKER = 4
+
+
+class _Examined(NamedTuple):
+    findings: ByFile
+    binary: list[str]
+    unreadable: dict[str, str]
+    not_fetched: list[str]
 
 
 @dataclass
@@ -37,33 +48,48 @@ class Side:
         linked = self.subject.linked
         return self.subject.judges(rule, path, (linked.real_before if self.is_before else linked.real_after).get(path))
 
-    def examine(self, examiner: Examiner) -> ByFile:
-        """Give the examiner each file that has text. It must answer from the file's path and content alone."""
-        runner, found, unread = self.subject.runner, {}, {}
+    def examine(self, examiner: Examiner, share: int = 4000) -> ByFile:
+        """Give the examiner each file that has text. It must answer from the file's path and content alone.
+
+        A `share` of files is worth a process of its own.
+        """
+        runner, found, unread = self.subject.runner, {}, []
         for path, entry in self.entries.items():
             if entry.mode not in REGULAR:
                 continue
             if runner.remembers and (known := runner.recall((examiner, path, entry.oid))) is not None:
                 found[path] = known
             else:
-                unread[path] = entry
+                unread.append(path)
         # A link that leads to a file or a folder has become that, so those that are left lead nowhere.
         self.skipped += self.tree.find(only_links(self.entries))
+        parts = min(len(unread) // share, _SHARES_A_WORKER * workers()) if workers() > 1 else 0
+        # Large files lie together, so each share takes from all over the tree.
+        shares = [unread[start::parts] for start in range(parts)] or [unread]
         not_fetched = []
-        for stored in self.tree.read(unread, WHOLE_FILE_BYTES):
-            if (blob := self._content(stored)) is None:
-                not_fetched.append(stored.path)
-            elif is_binary(blob):
-                self.skipped.append(blob.path)
-            else:
-                try:
-                    if findings := runner.remember((examiner, blob.path, blob.oid), examiner(blob)):
-                        found[blob.path] = findings
-                except Unsearchable as cause:
-                    self.unreadable[blob.path] = str(cause)
+        for examined in on_every_core(partial(self._examine_some, examiner), shares):
+            found |= examined.findings
+            self.skipped += examined.binary
+            self.unreadable |= examined.unreadable
+            not_fetched += examined.not_fetched
         if not_fetched:
             self._account_for(not_fetched)
         return {path: findings for path, findings in found.items() if findings}
+
+    def _examine_some(self, examiner: Examiner, paths: Sequence[str]) -> "_Examined":
+        examined, remember = _Examined({}, [], {}, []), self.subject.runner.remember
+        for stored in self.tree.read({path: self.entries[path] for path in paths}, WHOLE_FILE_BYTES):
+            if (blob := self._content(stored)) is None:
+                examined.not_fetched.append(stored.path)
+            elif is_binary(blob):
+                examined.binary.append(blob.path)
+            else:
+                try:
+                    if findings := remember((examiner, blob.path, blob.oid), examiner(blob)):
+                        examined.findings[blob.path] = findings
+                except Unsearchable as cause:
+                    examined.unreadable[blob.path] = str(cause)
+        return examined
 
     def _content(self, stored: Blob) -> Blob | None:
         """None for a file in LFS whose content is not here."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from flightrules.checkers.runner import Progress
-from flightrules.insight.replay import Example, Replay, Replayed, on_every_core, with_gates
+from flightrules.insight.replay import Example, Replay, Replayed, with_gates, without_gates
 from flightrules.model.pack import Pack
 from flightrules.model.problem import FlightRulesError, Json, Problem, envelope
 from flightrules.model.records import Rule
@@ -80,7 +80,7 @@ def backtest(
     for gated in (False, True):
         if rules := {rule.id: rule for rule in chosen if bool(rule.gate) == gated}:
             replay = Replay(repository, replace(live, rules=rules), live, [task_class or ""], MemoryTree({}))
-            results = with_gates(workspace, replay, batches) if gated else on_every_core(replay, batches)
+            results = with_gates(workspace, replay, batches) if gated else without_gates(replay, batches)
             passes.append(list(_reporting(results, "backtest", len(commits), progress)))
     return Backtest(loaded, base, len(commits), _tally(chosen, passes), problems)
 

@@ -1,8 +1,6 @@
 """Putting past commits through the engine of `check`."""
 
-import os
 import re
-import signal
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -17,6 +15,7 @@ from flightrules.pack.corpus import MAX_FILE_BYTES
 from flightrules.pack.policy_files import policy_files
 from flightrules.policy.resolve import only_selected
 from flightrules.policy.selection import select
+from flightrules.repo.cores import on_every_core
 from flightrules.repo.history import BlobCache, Commit, as_change
 from flightrules.repo.repository import Repository
 from flightrules.repo.workspace import Workspace, moment
@@ -108,32 +107,7 @@ def with_gates(workspace: Workspace, replay: Replay, batches: Sequence[Sequence[
             yield from replay.batch(batch, runner)
 
 
-_worker: tuple[Replay, Runner]
-
-
-def _start_worker(replay: Replay) -> None:
-    global _worker
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda *_: None)  # The parent stops handing out work; a batch finishes and cleans up.
-    _worker = replay, Runner(replay.repository, remembers=True)
-
-
-def _work(commits: Sequence[Commit]) -> list[Replayed]:
-    return list(_worker[0].batch(commits, _worker[1]))
-
-
-def on_every_core(replay: Replay, batches: Sequence[Sequence[Commit]]) -> Iterator[Replayed]:
-    workers = min(len(batches), os.cpu_count() or 1)
-    if workers < 2:
-        with Runner(replay.repository, remembers=True) as runner:
-            yield from (result for batch in batches for result in replay.batch(batch, runner))
-        return
-
-    from concurrent.futures import ProcessPoolExecutor
-    from multiprocessing import get_context
-
-    pool = ProcessPoolExecutor(workers, get_context("fork"), _start_worker, (replay,))
-    try:
-        yield from (result for results in pool.map(_work, batches) for result in results)
-    finally:
-        pool.shutdown(cancel_futures=True)
+def without_gates(replay: Replay, batches: Sequence[Sequence[Commit]]) -> Iterator[Replayed]:
+    with Runner(replay.repository, remembers=True) as runner:
+        for results in on_every_core(lambda batch: list(replay.batch(batch, runner)), batches):
+            yield from results

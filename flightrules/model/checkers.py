@@ -10,9 +10,10 @@ class Argument(NamedTuple):
     """A field of a rule that belongs to its checker. At its default it is never hashed."""
 
     key: str
-    form: Literal["regex", "glob", "text", "list", "filter", "number", "flag"]
-    """A `filter` is a list that lets everything through when it is empty."""
+    form: Literal["regex", "glob", "text", "list", "filter", "number", "flag", "choice", "path", "derived"]
+    """A `filter` is a list that lets everything through when it is empty. The loader works out what is `derived`."""
     required: bool = False
+    choices: tuple[str, ...] = ()
 
     @property
     def default(self) -> object:
@@ -31,6 +32,8 @@ class Kind(NamedTuple):
     module: str
     """Under `flightrules.checkers`. It has `find` if it reads files, and `check` if it reads the change."""
     arguments: tuple[Argument, ...] = ()
+    validator: str = ""
+    """A module under `flightrules` whose `problem_of` says why a rule's arguments cannot work, if they cannot."""
 
     @property
     def is_quick(self) -> bool:
@@ -38,11 +41,23 @@ class Kind(NamedTuple):
         return self.by == "built-in" and self.reads == "files"
 
 
+_REGEX = Argument("pattern", "regex", required=True)
+_WITHIN = Argument("within", "choice", choices=("code", "comments", "strings"))
+_MODULES = Argument("modules", "list", required=True)
+_SYNTAX = (
+    *(Argument(key, "text") for key in ("pattern", "inside", "unless", "language")),
+    Argument("pattern-file", "path"),
+    Argument("pattern-digest", "derived"),
+)
+
 KINDS = {
     kind.name: kind
     for kind in (
-        Kind("forbid-pattern", "built-in", "files", "patterns", (Argument("pattern", "regex", required=True),)),
-        Kind("require-pattern", "built-in", "files", "patterns", (Argument("pattern", "regex", required=True),)),
+        Kind("forbid-pattern", "built-in", "files", "patterns", (_REGEX, _WITHIN)),
+        Kind("require-pattern", "built-in", "files", "patterns", (_REGEX, _WITHIN)),
+        Kind("forbid-syntax", "built-in", "files", "syntax", _SYNTAX, "syntax.rules"),
+        Kind("require-syntax", "built-in", "files", "syntax", _SYNTAX, "syntax.rules"),
+        Kind("forbid-import", "built-in", "files", "imports", (_MODULES,), "syntax.module_names"),
         Kind("require-change", "built-in", "change", "require_change", (Argument("pattern", "glob", required=True),)),
         Kind("gate", "gate", "files", "gate", (Argument("codes", "filter"),)),
         Kind("agent-judgement", "model", "change", "judge"),

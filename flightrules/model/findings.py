@@ -38,6 +38,8 @@ class Finding(NamedTuple):
     """Both count characters from 1, and the end is just past the last. Both are 0 for a finding about whole lines."""
     whole_file: bool = False
     """Whether it is about the whole file although its tool printed it at a line."""
+    node_end: tuple[int, int] | None = None
+    """The line and column where its node ends, which is past its region if the node has a body."""
 
     @property
     def lines(self) -> range:
@@ -66,6 +68,18 @@ ByFile = dict[str, dict[str, Findings]]
 """Findings by path, and then by the ID of their rule."""
 
 
+def doubts_of(rule_id: str) -> str:
+    """The key under which a checker lists places where it cannot tell, each with the cause as its message.
+
+    They are compared as findings are, and a new one leaves the rule not evaluated. One with no line is always new.
+    """
+    return f"{rule_id}?"
+
+
+def rule_of(key: str) -> str:
+    return key.removesuffix("?")
+
+
 def by_place(finding: Finding) -> tuple[str, int, str, str, int]:
     return finding.path, finding.line or 0, finding.code, finding.message, finding.column
 
@@ -92,7 +106,7 @@ def described(findings: Iterable[Finding], lines: Lines, *, exact: bool) -> Iter
         bound = ""
         if exact and finding.lines:
             bound = _exact(tuple([lines[number] for number in finding.lines if number in lines]))
-        yield Finding(*finding[:4], text, line_mark(line), bound, *finding[7:])
+        yield Finding._make((*finding[:4], text, line_mark(line), bound, *finding[7:]))
 
 
 class PackedFindings:

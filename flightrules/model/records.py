@@ -44,6 +44,8 @@ class Rule(NamedTuple):
     waivable: bool = False
     arguments: tuple[tuple[str, Any], ...] = ()
     """The fields of its checker that are not at their defaults, in order of key."""
+    pattern_text: str = ""
+    """The content of its `pattern-file`. The argument `pattern-digest` stands for it wherever a rule is hashed."""
 
     def argument(self, key: str) -> Any:
         for name, value in self.arguments:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from flightrules.model.problem import Problem, Refused
 from flightrules.model.records import Rfc, Rule, Source, make_rule
 from flightrules.model.tree import KIND_NAMES, Blob, Entry, Tree
-from flightrules.pack.fields import RFC_FIELDS, RULE_FIELDS
+from flightrules.pack.fields import RFC_FIELDS, WRITTEN_RULE_FIELDS
 from flightrules.pack.frontmatter import Reader, has_frontmatter
 
 MAX_FILE_BYTES = 2**20
@@ -63,7 +63,7 @@ class CorpusReader:
     """Remembers each file by its content, so one that is the same in two trees is read and parsed once."""
 
     def __init__(self) -> None:
-        self._rfcs, self._rules = Reader(Rfc, RFC_FIELDS), Reader(make_rule, RULE_FIELDS)
+        self._rfcs, self._rules = Reader(Rfc, RFC_FIELDS), Reader(make_rule, WRITTEN_RULE_FIELDS)
         self._parsed: dict[str, dict[str, _Parsed]] = {kind: {} for kind in ("rule", "rfc", "prose", "readme")}
 
     def read(self, tree: Tree, root: str) -> Corpus:

@@ -95,11 +95,15 @@ def _first_set(old: object, new: object) -> bool:
 def _argument_field(argument: Argument) -> Field:
     key, form = argument.key, argument.form
     if form in ("list", "filter"):
-        no_weaker = _grew_or_lifted if form == "filter" else _never
+        no_weaker = _grew_or_lifted if form == "filter" else _grew
         return _field(key, "list", values.set_of(values.not_blank), no_weaker=no_weaker, meaning=True)
     if form in ("number", "flag"):
         return _field(key, parse=values.whole_number if form == "number" else values.boolean, meaning=True)
-    return _field(key, "literal", no_weaker=_first_set if argument.required else _never, meaning=True)
+    if form == "choice":
+        return _field(key, parse=values.word(*argument.choices), meaning=True)
+    if form == "path":  # What the file holds is compared, and not where it lies.
+        return _field(key, parse=values.inner_path, no_weaker=_always, meaning=True)
+    return _field(key, "literal", no_weaker=_first_set if key.startswith("pattern") else _never, meaning=True)
 
 
 RFC_FIELDS = _frontmatter(
@@ -138,6 +142,10 @@ RULE_FIELDS = _frontmatter(
     _field("checker", parse=values.checker, no_weaker=lambda old, _: old in (None, "none"), meaning=True),
     _field("waivable", parse=values.boolean, no_weaker=operator.ge, meaning=True),
 ) | {key: _argument_field(argument) for key, argument in ARGUMENTS.items()}
+
+WRITTEN_RULE_FIELDS = {
+    key: field for key, field in RULE_FIELDS.items() if key not in ARGUMENTS or ARGUMENTS[key].form != "derived"
+}
 
 PACK_FIELDS = _toml(
     _field("name", required=True, no_weaker=_always),

@@ -7,7 +7,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from flightrules.model.problem import Problem, Refused
 from flightrules.model.text import UNSAFE, decode, shorten, unix_lines
 from flightrules.pack.fields import Field, unknown_key_fix
-from flightrules.pack.syntax import read_value
+from flightrules.pack.value_grammar import read_value
 
 Record = TypeVar("Record")
 

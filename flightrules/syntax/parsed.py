@@ -1,0 +1,168 @@
+"""One file as a tree: where its nodes are, which of it is comments and strings, and which of it did not parse."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import accumulate
+from typing import Any, Literal, NamedTuple
+
+from ast_grep_py import SgNode, SgRoot
+
+from flightrules.model.content import Unsearchable, merged, pieces, valid_utf8
+from flightrules.model.findings import Finding
+from flightrules.model.text import unix_lines
+from flightrules.model.tree import Blob
+from flightrules.syntax.grammars import Grammar
+
+MAX_TOKENS = 300_000
+"""A tree takes about 200 bytes a token."""
+_MAX_YAML_INDENT = 120  # The parser aborts the process at 255 levels, and a column can hold two.
+_MAX_COLUMN_WORK = 10**9  # The parser counts each node's column from the start of its line.
+_WORD_OR_SIGN = bytes(
+    32 if byte <= 32 else 97 if chr(byte).isalnum() or byte > 127 or byte == 95 else 46 for byte in range(256)
+)
+_BODY = re.compile(r"(?:^|_)(?:block|body)$|^(?:compound_statement|body_statement|statements)$|declaration_list$")
+
+Part = Literal["code", "comments", "strings"]
+
+
+class Stretch(NamedTuple):
+    """Offsets in characters."""
+
+    start: int
+    end: int
+    part: Part
+
+
+def source_of(blob: Blob) -> bytes:
+    """A file's text as the parser is given it. Raises Unsearchable."""
+    if not blob.whole:
+        raise Unsearchable(f"{blob.path} is over the limit of 4 MiB for parsing; take it out of the scope")
+    return valid_utf8(unix_lines(b"".join(pieces(blob))))
+
+
+def _require_within_limits(path: str, source: bytes, grammar: Grammar) -> None:
+    if len(source) > MAX_TOKENS:
+        classes = source.translate(_WORD_OR_SIGN)
+        if classes.count(b".") + classes.count(b" a") + classes.count(b".a") > MAX_TOKENS:
+            limit = f"the limit of {MAX_TOKENS:,} words and signs for parsing"
+            raise Unsearchable(f"{path} is over {limit}; split it, or take it out of the scope")
+    if grammar.name == "yaml" and re.search(rb"(?m)^[ ?:-]{%d}(?<= )" % _MAX_YAML_INDENT, source):
+        raise Unsearchable(f"{path} is indented past the limit of {_MAX_YAML_INDENT} columns; take it out of the scope")
+
+
+def any_kind(kinds: str) -> Any:
+    return {"rule": {"any": [{"kind": kind} for kind in kinds.split()]}}
+
+
+class Parsed:
+    """Raises Unsearchable past a limit."""
+
+    def __init__(self, path: str, source: bytes, grammar: Grammar) -> None:
+        _require_within_limits(path, source, grammar)
+        self.path, self.grammar, self.text = path, grammar, source.decode()
+        self.root = SgRoot(self.text, grammar.name).root()
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *accumulate(len(line) + 1 for line in self.lines)]
+
+    def find_all(self, config: Any) -> list[SgNode]:
+        nodes = self.root.find_all(config)
+        if len(nodes) * len(self.text) > _MAX_COLUMN_WORK < len(nodes) * max(map(len, self.lines)):
+            raise Unsearchable(f"{self.path} has too much on one line, as minified code does; take it out of the scope")
+        return nodes
+
+    def finding(self, node: SgNode, message: str) -> Finding:
+        """Its region stops at the node's first body, so that work inside an old function or class stays old."""
+        span = node.range()
+        start, end = span.start, span.end
+        head_end = end if start.line == end.line else (_before_body(node) or node).range().end
+        last = head_end.line + 1 if head_end.line > start.line else 0
+        return Finding(
+            self.path,
+            start.line + 1,
+            message,
+            last_line=last,
+            column=start.column + 1,
+            end_column=head_end.column + 1,
+            node_end=(end.line + 1, end.column + 1),
+        )
+
+    @cached_property
+    def stretches(self) -> list[Stretch]:
+        """All of the text, in order. What is interpolated in a string is code."""
+        grammar = self.grammar
+        kinds: dict[Part, str] = {
+            "comments": grammar.comments,
+            "strings": grammar.strings,
+            "code": grammar.code_in_strings,
+        }
+        part_of = {kind: part for part, listed in kinds.items() for kind in listed.split()}
+        stretches: list[Stretch] = []
+        around = [Stretch(0, len(self.text), "code")]
+
+        def reach(end: int, part: Part) -> None:
+            start = stretches[-1].end if stretches else 0
+            if start < end:
+                joins = stretches and stretches[-1].part == part
+                stretches.append(Stretch(stretches.pop().start if joins else start, end, part))
+
+        for node in self.find_all(any_kind(" ".join(part_of))):
+            # TypeScript's keyword `string` has the same name as its strings.
+            if node.is_named():
+                span = node.range()
+                while len(around) > 1 and around[-1].end <= span.start.index:
+                    reach(*around.pop()[1:])
+                reach(span.start.index, around[-1].part)
+                around.append(Stretch(span.start.index, span.end.index, part_of[node.kind()]))
+        while around:
+            reach(*around.pop()[1:])
+        return stretches
+
+    def part_at(self, offset: int) -> Part:
+        return self.stretches[bisect_right(self.stretches, offset, key=lambda stretch: stretch.start) - 1].part
+
+    @cached_property
+    def unparsed(self) -> Sequence[range]:
+        """The numbers of the lines around each error: a match there may have been missed."""
+        return merged(map(_lines_around, self.find_all(any_kind("ERROR"))), 0)
+
+    def text_of(self, numbers: range) -> str:
+        return "\n".join(self.lines[numbers.start - 1 : numbers.stop - 1])
+
+
+def _before_body(node: SgNode) -> SgNode | None:
+    """The last node before the first block of statements or members that a node holds."""
+    previous = None
+    children: Iterator[SgNode] = iter(node.children())
+    while child := next(children, None):
+        if _BODY.search(child.kind()):
+            return previous
+        if child.kind() == "jsx_opening_element":
+            return child
+        if "\n" in child.text():
+            children = iter(child.children())
+        else:
+            previous = child
+    return None
+
+
+def _lines_around(error: SgNode) -> range:
+    """The statement that an error is in or, between statements, its own lines and the nearest of theirs."""
+    statement = error
+    for ancestor in error.ancestors()[:-1]:
+        if _BODY.search(ancestor.kind()) or ancestor.kind() == "statement_list":
+            break
+        statement = ancestor
+    span = statement.range()
+    first, last = span.start.line, span.end.line
+    if statement is error:
+        before, after = error.prev(), error.next()
+        first, last = before.range().end.line if before else first, after.range().start.line if after else last
+    return range(first + 1, last + 2)
