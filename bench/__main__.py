@@ -1,4 +1,4 @@
-"""usage: python -m bench [lint] [plan] [check] [growth] [real] [gates] [scenarios] [agents] [insight]
+"""usage: python -m bench [lint] [plan] [check] [growth] [real] [syntax] [gates] [scenarios] [agents] [insight]
 
 KRANZ names the real kranz, HISTORY a clone with 1,000 commits or more, and LARGE one with 15,000 files or more.
 What needs one says so without it.
@@ -31,6 +31,7 @@ from bench.measure import (
     report_count,
     report_peak,
 )
+from bench.syntax import measure as measure_syntax
 from flightrules.model import glob, scope
 
 LINT = ("standards", "lint", "standards", "--against", "main")
@@ -154,6 +155,10 @@ def real() -> None:
     report_peak("the same, as JSON", root, *audit, "--format", "json")
     inputs.git(root, "checkout", "-q", "HEAD~200", "--", ".")
     report_peak("check of 200 commits' work there", root, "check", "--against", "HEAD")
+
+
+def syntax() -> None:
+    measure_syntax(home)
 
 
 def gates() -> None:
@@ -306,7 +311,8 @@ def backtest() -> None:
 
 def main() -> None:
     sections = {
-        section.__name__: section for section in (lint, plan, check, growth, real, gates, scenarios, agents, insight)
+        section.__name__: section
+        for section in (lint, plan, check, growth, real, syntax, gates, scenarios, agents, insight)
     }
     try:
         isolate(home)

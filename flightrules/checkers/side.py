@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 Examiner = Callable[[Blob], dict[str, Findings]]
 """Gives each rule's findings in one file. It may raise Unsearchable."""
 
+FILES_A_SHARE = 4000
+PARSED_FILES_A_SHARE = 150
+"""How many files are worth a process of their own, when they are searched and when they may be parsed."""
 _SHARES_A_WORKER = 4
 
 
@@ -48,11 +51,8 @@ class Side:
         linked = self.subject.linked
         return self.subject.judges(rule, path, (linked.real_before if self.is_before else linked.real_after).get(path))
 
-    def examine(self, examiner: Examiner, share: int = 4000) -> ByFile:
-        """Give the examiner each file that has text. It must answer from the file's path and content alone.
-
-        A `share` of files is worth a process of its own.
-        """
+    def examine(self, examiner: Examiner, share: int = FILES_A_SHARE) -> ByFile:
+        """Give the examiner each file that has text. It must answer from the file's path and content alone."""
         runner, found, unread = self.subject.runner, {}, []
         for path, entry in self.entries.items():
             if entry.mode not in REGULAR:

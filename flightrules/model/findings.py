@@ -40,6 +40,8 @@ class Finding(NamedTuple):
     """Whether it is about the whole file although its tool printed it at a line."""
     node_end: tuple[int, int] | None = None
     """The line and column where its node ends, which is past its region if the node has a body."""
+    underline: tuple[int, int] | None = None
+    """The slice of `text` that it is about."""
 
     @property
     def lines(self) -> range:
@@ -49,12 +51,20 @@ class Finding(NamedTuple):
         return range(self.line, (self.last_line or self.line) + 1)
 
     @property
+    def end(self) -> tuple[int, int] | None:
+        """The line and column just past it, if it is about less than whole lines."""
+        return self.node_end or ((self.lines[-1], self.end_column) if self.end_column and self.lines else None)
+
+    @property
     def place(self) -> str:
         return f"{self.path}:{self.line}" if self.line else self.path
 
     def to_json(self) -> Json:
         extras = {key: value for key, value in (("code", self.code), ("text", self.text)) if value}
-        return {"path": self.path, "line": self.line, "message": self.message} | extras
+        place: Json = {"path": self.path, "line": self.line}
+        if self.end:
+            place |= {"column": self.column, "endLine": self.end[0], "endColumn": self.end[1]}
+        return place | {"message": self.message} | extras
 
 
 class Findings(Protocol):
@@ -106,7 +116,17 @@ def described(findings: Iterable[Finding], lines: Lines, *, exact: bool) -> Iter
         bound = ""
         if exact and finding.lines:
             bound = _exact(tuple([lines[number] for number in finding.lines if number in lines]))
-        yield Finding._make((*finding[:4], text, line_mark(line), bound, *finding[7:]))
+        yield Finding._make(
+            (*finding[:4], text, line_mark(line), bound, *finding[7:-1], _underline(finding, line, text))
+        )
+
+
+def _underline(finding: Finding, line: bytes, text: str) -> tuple[int, int] | None:
+    if not (end := finding.end):
+        return None
+    indent = len(line[:4000]) - len(line[:4000].lstrip())
+    start, stop = finding.column - 1 - indent, end[1] - 1 - indent if end[0] == finding.line else len(text)
+    return (start, min(stop, len(text))) if 0 <= start < min(stop, len(text)) else None
 
 
 class PackedFindings:
@@ -188,4 +208,8 @@ class _Masked:
         return len(self._findings)
 
     def __iter__(self) -> Iterator[Finding]:
-        return (one._replace(message=masked(one.message), text=masked(one.text)) for one in self._findings)
+        for one in self._findings:
+            text = masked(one.text)
+            yield one._replace(
+                message=masked(one.message), text=text, underline=one.underline if text == one.text else None
+            )

@@ -60,6 +60,12 @@ class Pack:
     def has_standards(self) -> bool:
         return self.root is not None or bool(self.rfcs)
 
+    @property
+    def pattern_files(self) -> dict[str, str]:
+        """The path of each of its own rules' `pattern-file`."""
+        named = ((rule.id, rule.argument("pattern-file")) for rule in self.rules.values() if rule.arguments)
+        return {name: self.path(file) for name, file in named if file and not self.is_shared(name)}
+
     def is_shared(self, name: str) -> bool:
         """Whether an RFC, rule or gate comes from a required pack."""
         prefix, dot, _ = name.partition(".")

@@ -80,6 +80,11 @@ class Rule(NamedTuple):
         return self.kind.by in ("built-in", "gate")
 
     @property
+    def needs_a_parse(self) -> bool:
+        """Whether the language of a file decides if it can check it."""
+        return bool(self.arguments) and (self.kind.module == "syntax" or self.argument("within") is not None)
+
+    @property
     def guidance(self) -> bool:
         """Whether nothing checks it."""
         return self.kind.by == "nobody"

@@ -210,8 +210,12 @@ def _contents(tree: Tree, entries: dict[str, Entry]) -> dict[str, bytes]:
 
 def _newly_empty_scopes(comparison: Comparison, pack: Pack, changes: Sequence[Difference]) -> list[Problem]:
     """Only where the change wrote the scope or removed its last file: an old typo is not this change's business."""
-    written = [c for c in changes if c.action == "added" or any(field.key == "when-paths" for field in c.fields)]
-    rules = [rule for c in written if c.kind == "rule" and (rule := pack.rules[c.id]).when_paths]
+    rules = [
+        rule
+        for change in changes
+        if change.kind == "rule" and (rule := pack.rules.get(change.id))
+        if rule.needs_a_parse or (rule.when_paths and _wrote_scope(change))
+    ]
     edits = comparison.change.edits
     deleted = {path for path, edit in edits.items() if edit.new is None}
     if deleted:
@@ -222,6 +226,10 @@ def _newly_empty_scopes(comparison: Comparison, pack: Pack, changes: Sequence[Di
     files = {*comparison.workspace.repository.tracked(), *edits} - deleted
     files |= {path for path, edit in comparison.fork.upstream.items() if edit.old is None}
     return list(lifecycle.empty_scopes(pack, rules, Paths(files)))
+
+
+def _wrote_scope(change: Difference) -> bool:
+    return change.action == "added" or any(field.key == "when-paths" for field in change.fields)
 
 
 def _ignored(comparison: Comparison, head: Loaded | None) -> list[Problem]:

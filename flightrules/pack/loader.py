@@ -1,5 +1,6 @@
 """The one loader, for a folder on disk and for a commit alike."""
 
+import hashlib
 from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
@@ -66,6 +67,7 @@ class Loader:
             root = pack.path(pack.root)
             corpus = self._corpus.read(tree, root)
             pack = replace(pack, rfcs=corpus.rfcs, rules=corpus.rules, sources=corpus.sources)
+            pack = _with_pattern_files(tree, pack, problems)
             if not corpus.sources and not corpus.problems:
                 corpus.problems.extend(_why_empty(tree, pack, root))
             complete = not any(problem.file == root for problem in corpus.problems)
@@ -126,6 +128,25 @@ def _with_texts(tree: Tree, pack: Pack, problems: list[Problem]) -> dict[str, Pr
             fix = "write the prompt there, or correct the path"
             problems.append(Problem("missing-file", message, pack.path("pack.toml"), field="textFile", fix=fix))
     return prompts
+
+
+def _with_pattern_files(tree: Tree, pack: Pack, problems: list[Problem]) -> Pack:
+    if not (paths := pack.pattern_files):
+        return pack
+    files, rules = read_policy_files(tree, set(paths.values()), problems), dict(pack.rules)
+    for name, path in paths.items():
+        try:
+            text = decode(files.get(path, b""))
+        except Refused as refusal:
+            problems.append(refusal.problems[0]._replace(file=path, id=name))
+            continue
+        if not text.strip():
+            message, fix = f"{path} is missing, unreadable or blank", "give its path from the folder of pack.toml"
+            problems.append(problem_at(pack, name, "pattern-file", Problem("missing-file", message, fix=fix)))
+            continue
+        arguments = sorted([*rules[name].arguments, ("pattern-digest", hashlib.sha256(text.encode()).hexdigest())])
+        rules[name] = rules[name]._replace(arguments=tuple(arguments), pattern_text=text)
+    return replace(pack, rules=rules)
 
 
 def as_external(loaded: Loaded) -> Loaded:

@@ -22,6 +22,7 @@ class PolicyFiles:
         family = [member for _, member in pack.family()]
         self._declarations = {CONFIG, *(member.path("pack.toml") for member in family)}
         self._declarations |= {m.path(p.text_file) for m in family for p in m.prompts.values() if p.text_file}
+        self._declarations |= {path for member in family for path in member.pattern_files.values()}
         self._corpora = [member.path(member.root) for member in family if member.root]
         self._vendored = [pack.path("vendor", name) for name in pack.requires]
         self._others = [*self._vendored, *map(pack.path, ("checks", "scenarios", "approvers", "ledger.json"))]

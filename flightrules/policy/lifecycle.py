@@ -175,8 +175,13 @@ def warnings(pack: Pack) -> Iterator[Problem]:
 
 def empty_scopes(pack: Pack, rules: Iterable[Rule], files: Paths) -> Iterator[Problem]:
     for rule in rules:
-        ours = rule.when_paths and pack.status(rule) != "retired" and not pack.is_shared(rule.id)
-        if ours and files.witness(rule.scope) is None:
+        if pack.status(rule) == "retired" or pack.is_shared(rule.id):
+            continue
+        if rule.needs_a_parse:
+            from flightrules.policy.languages import language_warnings
+
+            yield from language_warnings(pack, rule, files)
+        if rule.when_paths and files.witness(rule.scope) is None:
             message = f"the scope of {rule.id}, {show(rule.when_paths)}, matches no tracked file"
             problem = Problem("scope-matches-nothing", message, fix="check its spelling; case matters")
             yield problem_at(pack, rule.id, "when-paths", problem.as_warning())

@@ -30,7 +30,7 @@ class RuleResult(NamedTuple):
     @property
     def findings(self) -> list[Finding]:
         """The new ones. Those that would be shown alike are given once."""
-        return list({finding[:4]: finding for finding in self.outcome.findings}.values())
+        return list({(finding[:4], finding.end): finding for finding in self.outcome.findings}.values())
 
     @property
     def is_guidance(self) -> bool:

@@ -20,6 +20,9 @@ class Annotation(NamedTuple):
     line: int
     fingerprint: str
     """The same from run to run while lines move, and different for each annotation."""
+    column: int = 0
+    end: tuple[int, int] | None = None
+    """As a finding has them."""
 
 
 def annotations(result: CheckResult) -> list[Annotation]:
@@ -60,4 +63,6 @@ def _of_rule(entry: RuleResult, own_file: str) -> Iterator[Annotation]:
     for finding in entry.findings:
         message = f"{lead}\n{finding.code} {finding.message}" if finding.code else f"{lead}\n{finding.message}"
         mark = finding.code + finding.mark
-        yield Annotation(rule.id, rule.statement, level, message, finding.path, finding.line or 1, mark)
+        yield Annotation(
+            rule.id, rule.statement, level, message, finding.path, finding.line or 1, mark, finding.column, finding.end
+        )

@@ -12,7 +12,7 @@ from flightrules.model.text import count, shorten, some
 from flightrules.policy.decisions import Standing
 from flightrules.policy.verdict import RuleResult
 from flightrules.report.results import CheckResult
-from flightrules.report.text import change_lines, line, more, problem_lines
+from flightrules.report.text import change_lines, line, more, problem_lines, width
 
 _MOST_FINDINGS = 10
 _MOST_ADVICE = 30
@@ -70,6 +70,11 @@ def finding_lines(findings: Findings, most: int) -> Iterator[str]:
             "  ", (finding.place, "bold"), f": {finding.code} " if finding.code else ": ", shorten(finding.message, 300)
         )
         yield from [line(("      | ", "dim"), finding.text)] * bool(finding.text)
+        if finding.underline:
+            start, stop = finding.underline
+            yield line(
+                ("      | ", "dim"), " " * width(finding.text[:start]), ("^" * width(finding.text[start:stop]), "red")
+            )
     yield from more(len(findings) - most, "findings", "  ")
 
 
@@ -126,7 +131,7 @@ def _coverage(result: CheckResult) -> Iterator[str]:
     if old := [f"{found.rule.id} ({found.old_findings:,})" for found in results if found.old_findings]:
         yield line(f"old findings, which do not block: {some(old, 12)}")
     if skipped := sorted({path for found in results for path in found.outcome.skipped}):
-        yield line(f"not searched, as their text is not here: {some(skipped)}")
+        yield line(f"not searched, as they have no text that can be read here: {some(skipped)}")
 
 
 def tally(result: CheckResult) -> str:

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from flightrules.model.problem import Json
 from flightrules.model.text import printable, shorten
-from flightrules.report.annotations import annotations
+from flightrules.report.annotations import Annotation, annotations
 from flightrules.report.check import decided_by, headline, is_worth_a_word, next_steps, tally
 from flightrules.report.results import CheckResult
 
@@ -34,8 +34,16 @@ def github_annotations(result: CheckResult) -> Iterator[str]:
     """GitHub shows only ten of each level, which is why there is a step summary too."""
     for found in annotations(result)[:_MOST_ANNOTATIONS]:
         command = "notice" if found.level == "note" else found.level
-        place = f"file={_command_property(found.path)},line={found.line},title={_command_property(found.rule)}"
-        yield f"::{command} {place}::{_command_data(_readable(found.message))}"
+        place = f"file={_command_property(found.path)},line={found.line}{_github_range(found)}"
+        yield f"::{command} {place},title={_command_property(found.rule)}::{_command_data(_readable(found.message))}"
+
+
+def _github_range(found: Annotation) -> str:
+    """GitHub takes columns only for one line, and counts the last one in."""
+    if not found.end:
+        return ""
+    line, column = found.end
+    return f",endLine={line}" if line > found.line else f",col={found.column},endColumn={column - 1}"
 
 
 def _markdown(text: str) -> str:
@@ -96,7 +104,7 @@ def sarif(result: CheckResult) -> Json:
                 {
                     "physicalLocation": {
                         "artifactLocation": {"uri": quote(annotation.path, errors="surrogateescape")},
-                        "region": {"startLine": annotation.line},
+                        "region": _sarif_region(annotation),
                     }
                 }
             ],
@@ -108,8 +116,18 @@ def sarif(result: CheckResult) -> Json:
         note = f"Only the first {MAX_SARIF_RESULTS:,} of {len(found):,} results are listed."
         invocation["toolExecutionNotifications"] = [{"level": "warning", "message": {"text": note}}]
     driver = {"name": "flightrules", "version": version("flightrules"), "rules": rules}
-    run = {"tool": {"driver": driver}, "invocations": [invocation], "results": results}
+    run = {
+        "tool": {"driver": driver},
+        "invocations": [invocation],
+        "columnKind": "unicodeCodePoints",
+        "results": results,
+    }
     return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
+
+
+def _sarif_region(found: Annotation) -> Json:
+    ends = {"startColumn": found.column, "endLine": found.end[0], "endColumn": found.end[1]} if found.end else {}
+    return {"startLine": found.line} | ends
 
 
 def gitlab_code_quality(result: CheckResult) -> list[Json]:

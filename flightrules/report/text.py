@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from unicodedata import combining, east_asian_width
 
 from flightrules.model.pack import Pack
 from flightrules.model.problem import Json, Problem, errors
@@ -117,3 +118,9 @@ def rule_lines(rule: Json, indent: str = "") -> Iterator[str]:
         (force, "red" if blocks else "dim"),
         f"  {rule['statement']}",
     )
+
+
+def width(text: str) -> int:
+    """How many cells of a terminal it takes, as `line` prints it."""
+    cells = (0 if combining(one) else 2 if east_asian_width(one) in "WF" else 1 for one in printable(text))
+    return sum(cells)

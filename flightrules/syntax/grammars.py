@@ -21,11 +21,9 @@ class Grammar(NamedTuple):
     contexts: tuple[str, ...] = (HOLE,)
     """Code that a pattern could be a part of, likeliest first. The first that it fits says what the pattern is."""
     other_contexts: tuple[str, ...] = ()
-    """Where the same text is another kind of node, as `a=1` is in a call. The pattern matches there too."""
+    """Where the same text can be another kind of node, as `a=1` is in a call."""
     aliases: str = ""
     family: str = ""
-    is_data: bool = False
-    """Whether almost any text is valid in it, so that it takes a pattern only when it is named."""
 
 
 def _in(*contexts: str) -> tuple[str, ...]:
@@ -38,8 +36,8 @@ _JAVASCRIPT = Grammar(
     "comment html_comment hash_bang_line",
     "string template_string regex jsx_text",
     "template_substitution",
-    _in("~", "try {} ~", "if (a) {} ~", "switch (a) { ~ }", "class A { ~ }", "~ class A {}", "class A ~ {}"),
-    _in("a = { ~ }", "a = ~", "<a ~ />", "~</a>"),
+    _in("~", "a = ~", "try {} ~", "if (a) {} ~", "switch (a) { ~ }", "class A { ~ }", "~ class A {}", "class A ~ {}"),
+    _in("a = { ~ }", "<a ~ />", "~</a>"),
     aliases="js jsx",
     family="javascript",
 )
@@ -53,8 +51,8 @@ _TYPESCRIPT = _JAVASCRIPT._replace(
     aliases="ts",
 )
 _C = _in("void f() { ~; }", "void f() { ~ }", "~\n", "~;")
-_IN_CLASS = _in("class A { void f() { ~; } }", "class A { void f() { ~ } }", "class A { ~ }", "~", "~;")
-_IN_CLASS += _in("class A { ~ void f() {} }", "class A { void f() { try {} ~ } }", "class A { ~ a; }")
+_IN_METHOD = _in("class A { void f() { ~; } }", "class A { void f() { ~ } }", "class A { void f() { try {} ~ } }")
+_IN_CLASS = (*_IN_METHOD, *_in("class A { ~ }", "~", "~;", "class A { ~ void f() {} }", "class A { ~ a; }"))
 
 GRAMMARS = {
     grammar.name: grammar
@@ -69,7 +67,7 @@ GRAMMARS = {
             "string",
             "interpolation",
             _in("~", "try: pass\n~", "if a: pass\n~", "~\ndef f(): pass", "match a:\n  ~"),
-            _in("f(~)", "{~}"),
+            _in("f(~)", "{~}", "a: ~"),
             aliases="py",
         ),
         Grammar(
@@ -115,6 +113,7 @@ GRAMMARS = {
             " interpolated_string_expression",
             "interpolation",
             _IN_CLASS,
+            _in("class A { ~ }"),
             aliases="cs c#",
         ),
         Grammar(
@@ -139,7 +138,7 @@ GRAMMARS = {
             "comment",
             "string heredoc_body regex bare_string",
             "interpolation",
-            _in("~", "begin\n~\nend"),
+            _in("begin\n~\nend"),
             _in("f(~)"),
             aliases="rb",
         ),
@@ -203,9 +202,8 @@ GRAMMARS = {
             "comment",
             "double_quote_scalar single_quote_scalar block_scalar",
             aliases="yml",
-            is_data=True,
         ),
-        Grammar("html", "html htm xhtml", "comment", "quoted_attribute_value text", is_data=True),
+        Grammar("html", "html htm xhtml", "comment", "quoted_attribute_value text"),
     )
 }
 

@@ -13,7 +13,7 @@ from flightrules.model.content import Unsearchable, merged, pieces, valid_utf8
 from flightrules.model.findings import Finding
 from flightrules.model.text import unix_lines
 from flightrules.model.tree import Blob
-from flightrules.syntax.grammars import Grammar
+from flightrules.syntax.grammars import GRAMMARS, Grammar, grammar_of
 
 MAX_TOKENS = 300_000
 """A tree takes about 200 bytes a token."""
@@ -35,11 +35,16 @@ class Stretch(NamedTuple):
     part: Part
 
 
+def sources_of(blob: Blob) -> Iterator[bytes]:
+    """A file's text as the parser is given it, in runs of whole lines. Raises Unsearchable."""
+    return (valid_utf8(unix_lines(piece)) for piece in pieces(blob))
+
+
 def source_of(blob: Blob) -> bytes:
-    """A file's text as the parser is given it. Raises Unsearchable."""
+    """The same in one piece."""
     if not blob.whole:
         raise Unsearchable(f"{blob.path} is over the limit of 4 MiB for parsing; take it out of the scope")
-    return valid_utf8(unix_lines(b"".join(pieces(blob))))
+    return b"".join(sources_of(blob))
 
 
 def _require_within_limits(path: str, source: bytes, grammar: Grammar) -> None:
@@ -54,6 +59,9 @@ def _require_within_limits(path: str, source: bytes, grammar: Grammar) -> None:
 
 def any_kind(kinds: str) -> Any:
     return {"rule": {"any": [{"kind": kind} for kind in kinds.split()]}}
+
+
+ERRORS = any_kind("ERROR")
 
 
 class Parsed:
@@ -71,6 +79,9 @@ class Parsed:
     @cached_property
     def line_starts(self) -> list[int]:
         return [0, *accumulate(len(line) + 1 for line in self.lines)]
+
+    def line_at(self, offset: int) -> int:
+        return bisect_right(self.line_starts, offset)
 
     def find_all(self, config: Any) -> list[SgNode]:
         nodes = self.root.find_all(config)
@@ -131,10 +142,24 @@ class Parsed:
     @cached_property
     def unparsed(self) -> Sequence[range]:
         """The numbers of the lines around each error: a match there may have been missed."""
-        return merged(map(_lines_around, self.find_all(any_kind("ERROR"))), 0)
+        return merged(map(_lines_around, self.find_all(ERRORS)), 0)
 
     def text_of(self, numbers: range) -> str:
         return "\n".join(self.lines[numbers.start - 1 : numbers.stop - 1])
+
+
+def parse(path: str, source: bytes, grammar: Grammar) -> Parsed:
+    """As `Parsed`, but of a page it takes the scripts or the styles if the grammar is theirs, each in its place."""
+    html = GRAMMARS["html"]
+    if grammar is html or grammar_of(path) is not html:
+        return Parsed(path, source, grammar)
+    page, kept, position = Parsed(path, source, html), [], 0
+    element = "style_element" if grammar.name == "css" else "script_element"
+    for node in page.find_all({"rule": {"kind": "raw_text", "inside": {"kind": element}}}):
+        span = node.range()
+        kept += [re.sub(r"[^\n]", " ", page.text[position : span.start.index]), node.text()]
+        position = span.end.index
+    return Parsed(path, "".join(kept).encode(), grammar)
 
 
 def _before_body(node: SgNode) -> SgNode | None:

@@ -15,7 +15,7 @@ from flightrules.checkers.patterns.search import (
     occurs,
     spans_lines,
 )
-from flightrules.checkers.side import Found, Side
+from flightrules.checkers.side import FILES_A_SHARE, PARSED_FILES_A_SHARE, Examiner, Found, Side
 from flightrules.model.content import pieces, valid_utf8
 from flightrules.model.findings import MAX_FINDINGS, Finding, Findings
 from flightrules.model.reach import RuleIndex
@@ -30,8 +30,20 @@ _OVERLAP_BYTES = 2**18
 def find(rules: Sequence[Rule], side: Side) -> Found:
     runner, key = side.subject.runner, tuple(rules)
     searcher = runner.recall(key) if runner.remembers else None
-    searcher = searcher or runner.remember(key, _Searcher(rules, runner.remembers))
-    return Found(side.examine(searcher))
+    searcher = searcher or runner.remember(key, _searcher(rules, runner.remembers))
+    parses = any(rule.needs_a_parse for rule in rules)
+    return Found(side.examine(searcher, PARSED_FILES_A_SHARE if parses else FILES_A_SHARE))
+
+
+def _searcher(rules: Sequence[Rule], remembers: bool) -> Examiner:
+    anywhere = _Searcher([rule for rule in rules if not rule.needs_a_parse], remembers)
+    if not (narrowed := [rule for rule in rules if rule.needs_a_parse]):
+        return anywhere
+
+    from flightrules.checkers.patterns.within import WithinSearcher
+
+    within = WithinSearcher(narrowed)
+    return lambda blob: anywhere(blob) | within(blob)
 
 
 class _Matches:

@@ -45,7 +45,7 @@ def _source(pattern: str, by_line: bool) -> bytes:
 
 
 @lru_cache(maxsize=1024)
-def _compiled(pattern: str, by_line: bool) -> Any:
+def compiled(pattern: str, by_line: bool) -> Any:
     return re2.compile(_source(pattern, by_line), _options(by_line))
 
 
@@ -59,7 +59,7 @@ class Window(NamedTuple):
 
 def matches(pattern: str, window: Window, *, by_line: bool) -> Iterator[tuple[int, int]]:
     """The first and last line of each match. A line is given once, so its length costs nothing more."""
-    search, text = _compiled(pattern, by_line).search, window.text
+    search, text = compiled(pattern, by_line).search, window.text
     number, counted = window.first_line, 0
     # Windows overlap for a match that may span lines, so a window's own edges are not taken for the file's.
     position = 1 if not by_line and window.first_line > 1 else 0
@@ -106,7 +106,7 @@ class PatternSet:
         for patterns, match in self._sets:
             indexes = match(text)
             if not indexes or len(patterns) not in indexes:
-                found += [pattern for pattern in patterns if _compiled(pattern, self._by_line).search(text)]
+                found += [pattern for pattern in patterns if compiled(pattern, self._by_line).search(text)]
             elif len(indexes) > 1:
                 found += [patterns[index] for index in indexes if index < len(patterns)]
         return found
