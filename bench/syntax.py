@@ -39,6 +39,11 @@ SOURCES = [f"*.{ending}" for endings in ENDINGS.values() for ending in endings]
 def prepared(home: Path, source: str) -> Path:
     root = home / "syntax"
     inputs.git(home, "clone", "-q", os.path.abspath(source), str(root))
+    # We refuse to parse a huge file, and it would not be fair to time the others on it.
+    listed = _output(root, "git", "ls-files", "-z", *SOURCES).decode().split("\0")[:-1]
+    for file in (root / path for path in listed):
+        if file.lstat().st_size > 500_000:
+            file.unlink()
     scope = f"[{', '.join(SOURCES)}]"
     rules = [{"checker": "forbid-syntax", "pattern": one, "level": "should", "when-paths": scope} for one in PATTERNS]
     inputs.commit(root, inputs.pack_of(rules))
@@ -75,7 +80,7 @@ def whole_tree(home: Path, root: Path) -> None:
     theirs = {
         (one["ruleId"].rpartition("-")[0], one["file"], *(one["range"]["start"][key] + 1 for key in ("line", "column")))
         for one in json.loads(_output(root, *scan))
-        if not one["file"].endswith(".html")
+        if not one["file"].endswith((".html", ".htm"))
     }
     ours = {
         (rule["id"], one["path"], one["line"], one["column"])

@@ -77,6 +77,8 @@ class Glob(NamedTuple):
         ending = self.parts[-1].tail
         if not (ending in remainder if self.below else remainder.endswith(ending)):
             return False
+        if self.rest == "**/*" + ending and remainder.endswith(ending):
+            return True  # The commonest glob of all needs no walk over the segments.
         return self.rest == "**" or _fits(self.parts, path.split("/"), self.below)
 
     def could_meet(self, other: "Glob") -> bool:

@@ -85,8 +85,7 @@ def check_in(
     comparison.require_merge_base()
     workspace.check_named(base.commit)
     at_base = workspace.pack_at(base.commit)
-    if all_files:
-        comparison.list_files()
+    comparison.list_early(every_file=all_files)
     head = _head(comparison, at_base)
     linted = lint_change(comparison, head, comparison.change.after)
     governing = governing_pack(at_base, head)

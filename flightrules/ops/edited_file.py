@@ -24,6 +24,7 @@ def look_at(comparison: Comparison, pack: Pack, path: str, at: str) -> EditedFil
     rules = applicable(pack, Query(Paths([path]), at, CHECK_STAGES))
     if not comparison.has_merge_base or not any(rule.kind.is_quick for rule in pack.rules.values()):
         return EditedFile(rules, [])
+    comparison.list_early()
     with Runner(comparison.workspace.repository) as runner:
         judged = JudgedChange(comparison, pack, runner, at)
         subject = judged.subject

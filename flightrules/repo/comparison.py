@@ -32,9 +32,10 @@ class Comparison:
         upstream = commit_edits(self.workspace.repository.git, self._fork_commit, self.base.commit)
         return Fork(self._fork_commit, self.base.commit, self.workspace.tree(self.base.commit), upstream)
 
-    def list_files(self) -> None:
-        """For a caller that will need them all. Git is still looking at the disk, so this time would go in waiting."""
-        self.workspace.tree(self._fork_commit).entries()
+    def list_early(self, *, every_file: bool = False) -> None:
+        """The links, or every file. Git is still looking at the disk, so this time would go in waiting."""
+        tree = self.workspace.tree(self._fork_commit)
+        _ = tree.entries() if every_file else tree.links()
 
     def no_merge_base(self) -> Problem:
         if self.workspace.repository.is_shallow:

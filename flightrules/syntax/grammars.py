@@ -1,6 +1,7 @@
 """The languages that can be parsed, and how a file's name picks one."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from flightrules.model.scope import Scope
@@ -239,6 +240,13 @@ def named_endings(scope: Scope) -> Iterator[str]:
     for glob in scope.added:
         tail = glob.parts[-1].tail
         yield tail if ending_of(tail) else ""
+
+
+@lru_cache(maxsize=4096)
+def could_name(scope: Scope, ending: str) -> bool:
+    """False if `is_named_by` holds for no file that has the ending."""
+    lasts = (glob.parts[-1] for glob in scope.added)
+    return any(ending_of(last.tail) == ending and (ending or last.literal) for last in lasts)
 
 
 def is_named_by(scope: Scope, path: str) -> bool:

@@ -89,7 +89,7 @@ class Parsed:
             raise Unsearchable(f"{self.path} has too much on one line, as minified code does; take it out of the scope")
         return nodes
 
-    def finding(self, node: SgNode, message: str) -> Finding:
+    def finding(self, node: SgNode, message: str, code: str = "") -> Finding:
         """Its region stops at the node's first body, so that work inside an old function or class stays old."""
         span = node.range()
         start, end = span.start, span.end
@@ -99,6 +99,7 @@ class Parsed:
             self.path,
             start.line + 1,
             message,
+            code,
             last_line=last,
             column=start.column + 1,
             end_column=head_end.column + 1,

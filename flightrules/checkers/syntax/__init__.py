@@ -2,9 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache, partial
-from typing import NamedTuple
 
 from ast_grep_py import SgNode
 
@@ -17,7 +16,7 @@ from flightrules.model.reach import RuleIndex
 from flightrules.model.records import Rule
 from flightrules.model.text import shorten
 from flightrules.model.tree import Blob
-from flightrules.syntax.grammars import Grammar, ending_of, is_named_by
+from flightrules.syntax.grammars import Grammar, could_name, ending_of, is_named_by
 from flightrules.syntax.parsed import Parsed, parse, source_of, sources_of
 from flightrules.syntax.rules import Matcher, matchers
 from flightrules.syntax.words import is_met, words_of
@@ -30,22 +29,46 @@ def find(rules: Sequence[Rule], side: Side) -> Found:
     runner, key = side.subject.runner, tuple(rules)
     finder: _Finder = side.subject.once(key, lambda: runner.recall(key) or runner.remember(key, _Finder(rules)))
     side.skipped += [path for path in side.entries if path.endswith(_HOLD_SCRIPTS)]
-    side.entries = {path: entry for path, entry in side.entries.items() if finder.plan(path).is_needed}
+    side.entries = {path: entry for path, entry in side.entries.items() if finder.reads(path)}
     return Found(side.examine(finder, PARSED_FILES_A_SHARE))
 
 
-class _Plan:
-    """What is to be done for all the files of one ending that the same rules cover."""
+class _Ending:
+    """What the rules ask of the files that have one ending. A file's words are looked at before any scope is."""
 
-    def __init__(self, matching: list[tuple[Rule, Matcher]], unable: list[Rule]) -> None:
-        self.matching, self.unable = matching, unable
-        self.is_needed = bool(matching or unable)
-        self.requiring = [pair for pair in matching if pair[0].checker == "require-syntax"]
-        self.words = _word_set(frozenset().union(*(words_of(matcher.need) for _, matcher in matching)))
-        self.possible = lru_cache(maxsize=1024)(self._possible)
+    def __init__(self, rules: Sequence[Rule], ending: str) -> None:
+        # A rule that does not cover such files by itself has to answer for those that its scope names.
+        self._unless_named = [rule for rule in rules if not matchers(rule, ending, is_named=False)]
+        self.covers_any = len(self._unless_named) < len(rules)
+        self._matchers = {rule.id: matchers(rule, ending, is_named=True) for rule in rules}
+        self._all = [(rule, matcher) for rule in rules for matcher in self._matchers[rule.id]]
+        self._only_named = {rule.id for rule in self._unless_named}
+        self._naming = RuleIndex(rule for rule in self._unless_named if could_name(rule.scope, ending))
+        self._requiring = RuleIndex(rule for rule in rules if rule.checker == "require-syntax")
+        self._words = _word_set(frozenset().union(*(words_of(matcher.need) for _, matcher in self._all)))
+        self._with_words = lru_cache(maxsize=1024)(self._needing_only)
 
-    def _possible(self, present: frozenset[str]) -> list[tuple[Rule, Matcher]]:
-        return [pair for pair in self.matching if is_met(pair[1].need, present)]
+    def naming(self, path: str) -> list[Rule]:
+        return [rule for rule in self._naming.covering(path) if is_named_by(rule.scope, path)]
+
+    def unable(self, path: str) -> list[Rule]:
+        return [rule for rule in self.naming(path) if not self._matchers[rule.id]]
+
+    def requiring(self, path: str) -> list[Rule]:
+        covering = self._requiring.covering(path)
+        return [rule for rule in covering if any(self._covers(rule, one, path) for one in self._matchers[rule.id])]
+
+    def possible(self, blob: Blob) -> list[tuple[Rule, Matcher]]:
+        present = frozenset([word for source in sources_of(blob) for word in self._words.matching(source)])
+        return [pair for pair in self._with_words(present) if self._covers(*pair, blob.path)]
+
+    def _needing_only(self, present: frozenset[str]) -> list[tuple[Rule, Matcher]]:
+        return [pair for pair in self._all if is_met(pair[1].need, present)]
+
+    def _covers(self, rule: Rule, matcher: Matcher, path: str) -> bool:
+        if not rule.scope.matches(path) or (matcher.covers and not matcher.covers(path)):
+            return False
+        return rule.id not in self._only_named or is_named_by(rule.scope, path)
 
 
 @lru_cache(maxsize=256)
@@ -53,79 +76,60 @@ def _word_set(words: frozenset[str]) -> PatternSet:
     return PatternSet(sorted(words), by_line=False)
 
 
-class _Covered(NamedTuple):
-    scope: tuple[str, ...]
-    is_named: bool
-
-
 class _Finder:
     def __init__(self, rules: Sequence[Rule]) -> None:
-        self._by_scope: dict[tuple[str, ...], list[Rule]] = defaultdict(list)
-        for rule in rules:
-            self._by_scope[rule.when_paths].append(rule)
-        self._index = RuleIndex(same[0] for same in self._by_scope.values())
-        self._planned = cache(self._plan)
+        self._for_ending = cache(partial(_Ending, rules))
 
-    def plan(self, path: str) -> _Plan:
-        covering = self._index.covering(path)
-        return self._planned(
-            ending_of(path), *[_Covered(one.when_paths, is_named_by(one.scope, path)) for one in covering]
-        )
-
-    def _plan(self, ending: str, *covered: _Covered) -> _Plan:
-        matching, unable = [], []
-        for scope, is_named in covered:
-            for rule in self._by_scope[scope]:
-                found = matchers(rule, ending, is_named=is_named)
-                matching += [(rule, matcher) for matcher in found]
-                if is_named and not found:
-                    unable.append(rule)
-        return _Plan(matching, unable)
+    def reads(self, path: str) -> bool:
+        ending = self._for_ending(ending_of(path))
+        return ending.covers_any or bool(ending.naming(path))
 
     def __call__(self, blob: Blob) -> dict[str, Findings]:
-        path, plan = blob.path, self.plan(blob.path)
-        found: dict[str, list[Finding]] = defaultdict(list)
-        found |= {doubts_of(rule.id): [cannot_check(path)] for rule in plan.unable}
-        present = frozenset(word for source in sources_of(blob) for word in plan.words.matching(source))
-        parsed = cache(partial(_parsed, blob)) if (possible := plan.possible(present)) else None
-        met = set()
+        path, ending = blob.path, self._for_ending(ending_of(blob.path))
+        possible, requiring, unable = ending.possible(blob), ending.requiring(path), ending.unable(path)
+        if not (possible or requiring or unable):
+            return {}
+        found: dict[str, list[Finding]] = defaultdict(list, {doubts_of(one.id): [cannot_check(path)] for one in unable})
+        file = _File(blob)
         for rule, matcher in possible:
-            if parsed and (not matcher.covers or matcher.covers(path)):
-                nodes, doubts = _search(parsed, matcher, path)
-                found[doubts_of(rule.id)] += doubts
-                if rule.checker == "forbid-syntax":
-                    found[rule.id] += _findings(rule, matcher, nodes, parsed) if nodes else ()
-                elif nodes:
-                    met.add(rule.id)
-        for rule, matcher in plan.requiring:
-            if rule.id in met:
+            try:
+                tree = file.parsed(matcher.grammar)
+                nodes = tree.find_all(matcher.config)
+                found[doubts_of(rule.id)] += unparsed_mentions(tree, matcher.own_need, nodes)
+                found[rule.id] += _findings(rule, matcher, nodes, tree)
+            except Unsearchable as cause:
+                found[doubts_of(rule.id)] = [past_a_limit(path, cause)]
+        for rule in requiring:
+            if found.pop(rule.id, None):
                 found.pop(doubts_of(rule.id), None)
-            elif not found[doubts_of(rule.id)] and (not matcher.covers or matcher.covers(path)):
+            elif not found[doubts_of(rule.id)]:
                 found[rule.id] = [Finding(path, None, f"has no code that matches {_described(rule)}")]
         return {key: listed for key, listed in found.items() if listed}
 
 
-def _parsed(blob: Blob, grammar: Grammar) -> Parsed:
-    return parse(blob.path, source_of(blob), grammar)
+class _File:
+    """It is parsed, or found to be past a limit, once for all the rules."""
+
+    def __init__(self, blob: Blob) -> None:
+        self._blob = blob
+        self._trees: dict[str, Parsed | Unsearchable] = {}
+
+    def parsed(self, grammar: Grammar) -> Parsed:
+        if grammar.name not in self._trees:
+            try:
+                self._trees[grammar.name] = parse(self._blob.path, source_of(self._blob), grammar)
+            except Unsearchable as cause:
+                self._trees[grammar.name] = cause
+        if isinstance(tree := self._trees[grammar.name], Unsearchable):
+            raise Unsearchable(str(tree))
+        return tree
 
 
-def _search(parsed: Callable[[Grammar], Parsed], matcher: Matcher, path: str) -> tuple[list[SgNode], list[Finding]]:
-    """The matches, and the doubts."""
-    try:
-        tree = parsed(matcher.grammar)
-        nodes = tree.find_all(matcher.config)
-        return nodes, list(unparsed_mentions(tree, matcher.own_need, nodes))
-    except Unsearchable as cause:
-        return [], [past_a_limit(path, cause)]
-
-
-def _findings(
-    rule: Rule, matcher: Matcher, nodes: list[SgNode], parsed: Callable[[Grammar], Parsed]
-) -> Iterator[Finding]:
-    tree, plain = parsed(matcher.grammar), f"matches {_described(rule)}"
+def _findings(rule: Rule, matcher: Matcher, nodes: list[SgNode], tree: Parsed) -> Iterator[Finding]:
+    plain = f"matches {_described(rule)}"
     for node in nodes[: MAX_FINDINGS + 1]:
-        message = re.sub(r"\$+([A-Z][A-Z_0-9]*)", partial(_captured, node), matcher.message) or plain
-        yield tree.finding(node, message)._replace(code=matcher.code)
+        message = matcher.message and re.sub(r"\$+([A-Z][A-Z_0-9]*)", partial(_captured, node), matcher.message)
+        yield tree.finding(node, message or plain, matcher.code)
 
 
 def _captured(node: SgNode, variable: re.Match[str]) -> str:
