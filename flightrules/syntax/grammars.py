@@ -25,6 +25,8 @@ class Grammar(NamedTuple):
     """Where the same text can be another kind of node, as `a=1` is in a call."""
     aliases: str = ""
     family: str = ""
+    line_comment: str = ""
+    """What starts one, in a language whose names and calls are known to be spelt as in C."""
 
 
 def _in(*contexts: str) -> tuple[str, ...]:
@@ -41,6 +43,7 @@ _JAVASCRIPT = Grammar(
     _in("a = { ~ }", "<a ~ />", "~</a>"),
     aliases="js jsx",
     family="javascript",
+    line_comment="//",
 )
 _TYPESCRIPT = _JAVASCRIPT._replace(
     name="typescript",
@@ -70,6 +73,7 @@ GRAMMARS = {
             _in("~", "try: pass\n~", "if a: pass\n~", "~\ndef f(): pass", "match a:\n  ~"),
             _in("f(~)", "{~}", "a: ~"),
             aliases="py",
+            line_comment="#",
         ),
         Grammar(
             "go",
@@ -79,6 +83,7 @@ GRAMMARS = {
             contexts=_in("func f() {\n~\n}", "~\n", "var a ~\n", "type A struct {\n~\n}"),
             other_contexts=_in("var a = A{~}\n", "var a ~\n"),
             aliases="golang",
+            line_comment="//",
         ),
         Grammar(
             "rust",
@@ -88,6 +93,7 @@ GRAMMARS = {
             contexts=_in("fn f() { ~ }", "fn f() { ~; }", "~", "~ fn f() {}", "fn f() { match a { ~ } }"),
             other_contexts=_in("type A = ~;"),
             aliases="rs",
+            line_comment="//",
         ),
         Grammar(
             "java",
@@ -96,6 +102,7 @@ GRAMMARS = {
             "string_literal character_literal",
             "string_interpolation",
             _IN_CLASS,
+            line_comment="//",
         ),
         Grammar("c", "c h", "comment", "string_literal char_literal system_lib_string", contexts=_C),
         Grammar(

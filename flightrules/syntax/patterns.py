@@ -13,7 +13,7 @@ from ast_grep_py import SgNode, SgRoot
 
 from flightrules.syntax.grammars import HOLE, Grammar
 from flightrules.syntax.parsed import ERRORS
-from flightrules.syntax.words import Need, all_words, either, word
+from flightrules.syntax.words import Need, all_words, either, phrases, word
 
 VARIABLE = re.compile(r"\$\$\$[A-Z_0-9]*|\$\$?[A-Z_][A-Z_0-9]*")
 _ONE, _MANY = "frone", "frmany"
@@ -158,15 +158,20 @@ def _leaves(node: SgNode) -> Iterator[SgNode]:
 
 def need_of_example(node: SgNode, grammar: Grammar, *, only_named: bool = False) -> Need:
     """The words of a pattern, from the node of an example that it matches."""
-    words, after_many = [], False
-    for leaf in _leaves(node):
+    leaves = list(_leaves(node))
+    words, tokens, after_many = [], [], False
+    for leaf in leaves:
         text, is_named = leaf.text(), leaf.is_named()
         # ast-grep does not insist on the keywords and signs that follow `$$$`.
         after_many = _MANY in text or (after_many and not is_named)
-        is_variable = _ONE in text or _MANY in text
-        if is_variable or _COMMONPLACE.fullmatch(text) or "comment" in leaf.kind():
-            continue
-        if is_named or not (only_named or after_many or text != leaf.kind()):
-            is_whole = not is_named or "identifier" in leaf.kind()
+        is_variable = _ONE in text or _MANY in text or "comment" in leaf.kind()
+        is_needed = not is_variable and (is_named or not (only_named or after_many or text != leaf.kind()))
+        is_whole = not is_named or "identifier" in leaf.kind()
+        # The code may have a further keyword after one, as in `for await (`.
+        is_fixed = is_whole if is_named else text in ("new", ".", "::", "(")
+        tokens.append(text if is_needed and is_fixed else "")
+        if is_needed and not _COMMONPLACE.fullmatch(text) and "\n" not in text:
             words.append(word(text, is_whole=is_whole, any_case=grammar.name == "php"))
+    if grammar.line_comment and not node.find(ERRORS):
+        words += phrases(tokens, grammar.line_comment, starts_a_name=leaves[0].kind() == "identifier")
     return all_words(words)

@@ -1,13 +1,15 @@
 """The words that a file must hold if a rule is to match in it. Most files lack them, and need no parsing."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 Need = frozenset[frozenset[str]]
 """Every word of at least one of the sets. A word is a regular expression that means the same to `re` and to RE2."""
 
 NOTHING: Need = frozenset([frozenset()])
 _MOST_SETS = 64
+_COMMENT_BEGUN = r"/\*(?:[^*]|\*+[^*/])*"
 
 
 def word(text: str, *, is_whole: bool = False, any_case: bool = False) -> str:
@@ -15,6 +17,30 @@ def word(text: str, *, is_whole: bool = False, any_case: bool = False) -> str:
     if is_whole and re.fullmatch(r"\w+", text, re.ASCII):
         source = rf"(?:\b|[0-9]){source}\b"  # Python takes `1if` for two tokens.
     return f"(?i:{source})" if any_case else source
+
+
+class Phrase(str):
+    """Words in their order. `it.only(` is far rarer than `it` and `only` are. It is for RE2 alone."""
+
+
+def phrases(tokens: Sequence[str], line_comment: str, *, starts_a_name: bool) -> Iterator[Phrase]:
+    """Of a pattern's tokens, with an empty one for each that need not be there as written."""
+    between = rf"(?:[^!-~]|[.:?!\\]|{line_comment}[^\r\n]*[\r\n]|{_COMMENT_BEGUN}\*+/)*"
+    names = [token if re.fullmatch(r"\w+", token, re.ASCII) else "" for token in (*tokens, "", "")]
+    for index, (name, following) in enumerate(pairwise([*tokens, ""])):
+        if not names[index]:
+            continue
+        # A name that starts the pattern cannot be the end of a longer one, as in `jest.setTimeout(`.
+        start = r"(?:^|[^.]|\.\.)" * (starts_a_name and not index) + word(name, is_whole=True)
+        joined = names[index + 1] if name == "new" else names[index + 2] if following in (".", "::") else ""
+        if joined:  # After a comment within a comment, anything may follow.
+            yield Phrase(rf"{start}{between}(?:{joined}\b|{_COMMENT_BEGUN}\**/\*|<!--)")
+        elif following == "(":
+            yield Phrase(rf"""{start}\s*[^\w\s,;:.)\]}}'"=]""")
+
+
+def without_phrases(need: Need) -> Need:
+    return either(all_words(one for one in words if not isinstance(one, Phrase)) for words in need)
 
 
 def all_words(words: Iterable[str]) -> Need:

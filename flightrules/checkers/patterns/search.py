@@ -14,8 +14,9 @@ _SET_MEMORY = 16 * 2**20
 _MOST_REMEMBERED_BYTES = 8 * 2**20
 
 
-def _options(by_line: bool, memory: int = 8 * 2**20) -> Any:
+def _options(by_line: bool, memory: int = 8 * 2**20, bytewise: bool = False) -> Any:
     options = re2.Options()
+    options.encoding = re2.Options.Encoding.LATIN1 if bytewise else re2.Options.Encoding.UTF8
     options.log_errors, options.never_capture, options.never_nl, options.max_mem = False, True, by_line, memory
     return options
 
@@ -45,8 +46,8 @@ def _source(pattern: str, by_line: bool) -> bytes:
 
 
 @lru_cache(maxsize=1024)
-def compiled(pattern: str, by_line: bool) -> Any:
-    return re2.compile(_source(pattern, by_line), _options(by_line))
+def compiled(pattern: str, by_line: bool, bytewise: bool = False) -> Any:
+    return re2.compile(_source(pattern, by_line), _options(by_line, bytewise=bytewise))
 
 
 class Window(NamedTuple):
@@ -83,13 +84,14 @@ def occurs(pattern: str, window: Window) -> bool:
 class PatternSet:
     """Says which of many patterns match a text."""
 
-    def __init__(self, patterns: Sequence[str], *, by_line: bool) -> None:
-        self._by_line = by_line
+    def __init__(self, patterns: Sequence[str], *, by_line: bool, bytewise: bool = False) -> None:
+        """One that is `bytewise` takes each byte for a character, so the text need not be valid UTF-8."""
+        self._by_line, self._bytewise = by_line, bytewise
         chunks = [patterns[start : start + _SET_SIZE] for start in range(0, len(patterns), _SET_SIZE)]
         self._sets = [(chunk, self._compile(chunk)) for chunk in chunks]
 
     def _compile(self, patterns: Sequence[str]) -> Callable[[bytes], list[int] | None]:
-        combined = re2.Set.SearchSet(_options(self._by_line, _SET_MEMORY))
+        combined = re2.Set.SearchSet(_options(self._by_line, _SET_MEMORY, self._bytewise))
         try:
             for pattern in patterns:
                 combined.Add(_source(pattern, self._by_line))
@@ -106,7 +108,9 @@ class PatternSet:
         for patterns, match in self._sets:
             indexes = match(text)
             if not indexes or len(patterns) not in indexes:
-                found += [pattern for pattern in patterns if compiled(pattern, self._by_line).search(text)]
+                found += [
+                    pattern for pattern in patterns if compiled(pattern, self._by_line, self._bytewise).search(text)
+                ]
             elif len(indexes) > 1:
                 found += [patterns[index] for index in indexes if index < len(patterns)]
         return found

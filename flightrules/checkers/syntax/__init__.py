@@ -43,8 +43,10 @@ class _Ending:
         self._matchers = {rule.id: matchers(rule, ending, is_named=True) for rule in rules}
         self._all = [(rule, matcher) for rule in rules for matcher in self._matchers[rule.id]]
         self._only_named = {rule.id for rule in self._unless_named}
-        self._naming = RuleIndex(rule for rule in self._unless_named if could_name(rule.scope, ending))
-        self._requiring = RuleIndex(rule for rule in rules if rule.checker == "require-syntax")
+        naming = [rule for rule in self._unless_named if could_name(rule.scope, ending)]
+        requiring = [rule for rule in rules if rule.checker == "require-syntax"]
+        self._naming, self._requiring = RuleIndex(naming), RuleIndex(requiring)
+        self.only_forbids = not (naming or requiring)
         self._words = _word_set(frozenset().union(*(words_of(matcher.need) for _, matcher in self._all)))
         self._with_words = lru_cache(maxsize=1024)(self._needing_only)
 
@@ -59,8 +61,12 @@ class _Ending:
         return [rule for rule in covering if any(self._covers(rule, one, path) for one in self._matchers[rule.id])]
 
     def possible(self, blob: Blob) -> list[tuple[Rule, Matcher]]:
-        present = frozenset([word for source in sources_of(blob) for word in self._words.matching(source)])
-        return [pair for pair in self._with_words(present) if self._covers(*pair, blob.path)]
+        if blob.whole and b"\0" not in blob.data:
+            present = self._words.matching(blob.data)
+        else:
+            present = [word for source in sources_of(blob) for word in self._words.matching(source)]
+        pairs = self._with_words(frozenset(present))
+        return pairs and [pair for pair in pairs if self._covers(*pair, blob.path)]
 
     def _needing_only(self, present: frozenset[str]) -> list[tuple[Rule, Matcher]]:
         return [pair for pair in self._all if is_met(pair[1].need, present)]
@@ -73,7 +79,7 @@ class _Ending:
 
 @lru_cache(maxsize=256)
 def _word_set(words: frozenset[str]) -> PatternSet:
-    return PatternSet(sorted(words), by_line=False)
+    return PatternSet(sorted(words), by_line=False, bytewise=True)
 
 
 class _Finder:
@@ -86,9 +92,9 @@ class _Finder:
 
     def __call__(self, blob: Blob) -> dict[str, Findings]:
         path, ending = blob.path, self._for_ending(ending_of(blob.path))
-        possible, requiring, unable = ending.possible(blob), ending.requiring(path), ending.unable(path)
-        if not (possible or requiring or unable):
+        if not (possible := ending.possible(blob)) and ending.only_forbids:
             return {}
+        unable = ending.unable(path)
         found: dict[str, list[Finding]] = defaultdict(list, {doubts_of(one.id): [cannot_check(path)] for one in unable})
         file = _File(blob)
         for rule, matcher in possible:
@@ -99,7 +105,7 @@ class _Finder:
                 found[rule.id] += _findings(rule, matcher, nodes, tree)
             except Unsearchable as cause:
                 found[doubts_of(rule.id)] = [past_a_limit(path, cause)]
-        for rule in requiring:
+        for rule in ending.requiring(path):
             if found.pop(rule.id, None):
                 found.pop(doubts_of(rule.id), None)
             elif not found[doubts_of(rule.id)]:

@@ -10,7 +10,7 @@ from flightrules.model.content import Unsearchable, merged
 from flightrules.model.findings import Finding
 from flightrules.syntax.grammars import ending_of, grammar_of
 from flightrules.syntax.parsed import Parsed
-from flightrules.syntax.words import Need
+from flightrules.syntax.words import Need, without_phrases
 
 UNPARSED = "does not parse, and could hold a match; mend the code, or take the file out of the scope"
 
@@ -33,7 +33,9 @@ def unparsed_mentions(parsed: Parsed, need: Need, matches: Sequence[SgNode]) -> 
 
     A doubt is about a line and not about the error, which can take in much code that a change leaves alone.
     """
-    spans = (node.range() for node in (matches if parsed.unparsed else ()))
+    if not parsed.unparsed:
+        return
+    need, spans = without_phrases(need), (node.range() for node in matches)
     matched = merged((range(span.start.index, span.end.index) for span in spans), 0)
     for numbers in parsed.unparsed:
         text, start = parsed.text_of(numbers), parsed.line_starts[numbers.start - 1]
