@@ -70,11 +70,9 @@ def whole_tree(home: Path, root: Path) -> None:
     audit = ("check", "--all", "--against", "HEAD")
     files = len(_output(root, "git", "ls-files", *SOURCES).splitlines())
     report_peak(f"check --all, 20 syntax rules, {files:,} source files", root, *audit)
-    if not shutil.which("ast-grep"):
-        not_measured("syntax rules against ast-grep", "put ast-grep on PATH")
-        return
     # It is told to read what git tracks, as we do.
-    scan = ("ast-grep", "scan", "--rule", home / "ast-grep.yml", "--no-ignore=hidden", "--no-ignore=vcs", "--json")
+    options = ("--rule", home / "ast-grep.yml", "--no-ignore=hidden", "--no-ignore=vcs", "--json")
+    scan = (Path(FLIGHTRULES).with_name("ast-grep"), "scan", *options)
     times = race(command(root, FLIGHTRULES, *audit), command(root, *scan), rounds=5)
     report(f"check --all, 20 syntax rules, {files:,} files: times ast-grep", *times, at_least=2)
     theirs = {

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import tomlkit
 
-from flightrules.authoring import proving, starter, workflows
+from flightrules.authoring import proving, starter, starter_code, workflows
 from flightrules.authoring.edits import default_owner, write_all
 from flightrules.authoring.installs import installs_for
 from flightrules.authoring.linter_scopes import scope_of
@@ -24,7 +24,7 @@ from flightrules.model.findings import Outcome
 from flightrules.model.pack import Pack
 from flightrules.model.problem import FlightRulesError, Json, Problem, Refused, envelope
 from flightrules.model.records import Rule
-from flightrules.model.text import printable, some
+from flightrules.model.text import count, printable, some
 from flightrules.model.tree import Change, MemoryTree, ancestors, lay
 from flightrules.pack.locate import CONFIG
 from flightrules.repo.files import read_bytes
@@ -36,6 +36,7 @@ from flightrules.scenarios.play import Played, play
 
 _FOLDER = "standards"
 _RFC_FOLDER = f"{_FOLDER}/rfcs/hygiene"
+_CODE_FOLDER = f"{_FOLDER}/rfcs/code"
 _PUBLIC_KEY = re.compile(r"(?:ssh|ecdsa|sk)-[\w@.-]+ [A-Za-z0-9+/=]+")
 _APPROVERS = "# Who may sign waivers, attestations and plan approvals: an email address and an SSH public key a line.\n"
 
@@ -73,6 +74,7 @@ def init(repo: StrPath | None = None, *, progress: Progress | None = None) -> St
     linters = find_linters(project, workspace.root, notes)
     rules = {linter: _rule(number, linter, project) for number, linter in enumerate(linters, len(starter.RULES) + 1)}
     files = _pack_files(workspace, linters) | _rule_files((rule, "") for rule in rules.values())
+    files |= _code_files(workspace, project, notes)
     files[f"{_FOLDER}/approvers"] = _approvers(repository, notes)
     if in_the_way := {**workspace.disk.find(files), **workspace.disk.entries(f"{_FOLDER}/rfcs")}:
         fix = f"move them, or keep a pack elsewhere and name it as `packDir` in {CONFIG}"
@@ -119,8 +121,16 @@ def _pack_files(workspace: Workspace, linters: list[Linter]) -> dict[str, bytes]
     return {f"{_FOLDER}/pack.toml": contract.encode(), f"{_RFC_FOLDER}/rfc.md": rfc} | _rule_files(starter.RULES)
 
 
-def _rule_files(rules: Iterable[tuple[Rule, str]]) -> dict[str, bytes]:
-    return {f"{_RFC_FOLDER}/rules/{rule.id}.md": render(rule, body) for rule, body in rules}
+def _code_files(workspace: Workspace, project: Project, notes: list[str]) -> dict[str, bytes]:
+    if not (rules := list(starter_code.rules_for(project.paths))):
+        return {}
+    notes.append(f"added {count(len(rules), 'rule')} for this project's languages, in {_CODE_FOLDER}")
+    rfc = render(starter_code.rfc(printable(default_owner(workspace))), starter_code.RFC_BODY)
+    return {f"{_CODE_FOLDER}/rfc.md": rfc} | _rule_files(rules, _CODE_FOLDER)
+
+
+def _rule_files(rules: Iterable[tuple[Rule, str]], folder: str = _RFC_FOLDER) -> dict[str, bytes]:
+    return {f"{folder}/rules/{rule.id}.md": render(rule, body) for rule, body in rules}
 
 
 def _impatient(pack: Pack) -> Pack:

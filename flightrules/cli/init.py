@@ -11,7 +11,7 @@ from flightrules.cli.common import finish, format_option, progress_bar, repo_opt
 @repo_option
 @format_option
 def init(repo: str | None, as_json: bool) -> int:
-    """Start a pack in standards/, with a few rules that hold in any language.
+    """Start a pack in standards/, with a few rules that hold anywhere, and a few for the project's languages.
 
     Each linter that the project configures gets a gate and a rule, which are tried with the real tool. It asks nothing
     and overwrites nothing.

@@ -56,6 +56,10 @@ def meaning(pattern: str, grammar: Grammar, *, any_signature: bool = False) -> M
     for spelling in _other_spellings(pattern, grammar, any_signature):
         kinds = {reading.selector for reading in found}
         found += [reading for reading in readings(spelling, grammar) if reading.selector in kinds]
+    if grammar.name == "python" and found[0].selector in ("call", "attribute") and pattern[0].isalpha():
+        # The grammar takes the star of `[*f(a)]` for part of the function's name.
+        starred = _reading("*" + pattern, f"[{HOLE}]", grammar)
+        found += [starred._replace(need=found[0].need)] if starred else []
     if grammar.family == "javascript" and pattern.endswith(";"):
         # Without its semicolon, a pattern matches a statement that has one or has none.
         found = [one._replace(context=one.context.replace(pattern, pattern[:-1])) for one in found]

@@ -142,7 +142,7 @@ def _captured(node: SgNode, variable: re.Match[str]) -> str:
     """The start of the code that a variable in a rule file's message stands for."""
     name = variable[1]
     nodes = [one] if (one := node.get_match(name)) else node.get_multiple_matches(name)
-    text = node.get_transformed(name) or " ".join(one.text() for one in nodes)
+    text = node.get_transformed(name) or "".join(one.text() + " " * (one.kind() == ",") for one in nodes)
     return shorten(" ".join(text[:400].split()), 80) or variable[0]
 
 
