@@ -112,7 +112,8 @@ def _after_edit(event: Json, workspace: Workspace, against: str | None, session:
         return None
     look = look_at(Comparison(workspace, governing.base or workspace.base(against)), governing.pack, path, moment(None))
     lines = [
-        f"{found.place[-200:]} breaks {rule.id}: {rule.statement[:200]} | {found.text}" for rule, found in look.findings
+        f"{found.place[-200:]} breaks {rule.id}: {rule.statement[:200]} | {found.text or found.message}"
+        for rule, found in look.findings
     ]
     lines[_MOST_FINDINGS:] = [f"and {len(lines) - _MOST_FINDINGS:,} more"] * (len(lines) > _MOST_FINDINGS)
     findings = rules_block(

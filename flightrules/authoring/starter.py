@@ -106,17 +106,18 @@ def rule(number: int, statement: str, checker: str, pattern: str | None = None, 
 
 # It runs to the END line, so that another key in an old one's place is a new finding.
 _KEYS = r"-{5}BEGIN ([A-Z0-9]+ )*PRIVATE KEY( BLOCK)?-{5}((\n|[^-]|-[^-])*-{5}END [A-Z0-9 ]+-{5})?"
+_MARKS = r"\bDO NOT (MERGE|SUBMIT)\b"
 _TOKENS = r"\b(AKIA[0-9A-Z]{16}|gh[pousr]_[0-9A-Za-z]{36}|glpat-[0-9A-Za-z_-]{20}|xox[abp]-[0-9]{8,}-[0-9A-Za-z-]{10})"
 
+
+def _forbidding(number: int, statement: str, pattern: str, *, every_commit: bool = False) -> Rule:
+    plain = rule(number, statement, "forbid-pattern", pattern)
+    return plain._replace(arguments=(("every-commit", True), *plain.arguments)) if every_commit else plain
+
+
 RULES = [
-    (rule(number, statement, "forbid-pattern", pattern), body)
-    for number, (statement, pattern, body) in enumerate(
-        (
-            ("A change must not leave merge conflict markers behind.", "^(<{7}|>{7})( |$)", _CONFLICT),
-            ("Private keys must not be committed.", _KEYS, _PRIVATE_KEY),
-            ("Access tokens must not be committed.", _TOKENS, _TOKEN),
-            ("Work that is marked as not for merging must not be merged.", r"\bDO NOT (MERGE|SUBMIT)\b", _NOTE_TO_SELF),
-        ),
-        1,
-    )
+    (_forbidding(1, "A change must not leave merge conflict markers behind.", "^(<{7}|>{7})( |$)"), _CONFLICT),
+    (_forbidding(2, "Private keys must not be committed.", _KEYS, every_commit=True), _PRIVATE_KEY),
+    (_forbidding(3, "Access tokens must not be committed.", _TOKENS, every_commit=True), _TOKEN),
+    (_forbidding(4, "Work that is marked as not for merging must not be merged.", _MARKS), _NOTE_TO_SELF),
 ]

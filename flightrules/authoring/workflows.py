@@ -15,6 +15,7 @@ name: flightrules
 
 on:
   pull_request:
+    types: [opened, synchronize, reopened, edited] # A rule may judge the title.
   merge_group:
   push:
     branches: [{branch}]

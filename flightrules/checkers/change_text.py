@@ -31,14 +31,11 @@ def file_changes(
     change: Change, origin: Origins, paths: Sequence[str], context: int, read: Reader = exact_text
 ) -> list[FileChange]:
     """In order of path. A rename among `paths` is one change; a file that comes from elsewhere is new."""
-    within = set(paths)
-    origins = {path: source if (source := origin(path)) in within else None for path in paths}
-    renamed = {source for path, source in origins.items() if source != path}
-    origins = {path: source for path, source in origins.items() if path not in renamed}
+    origins = origins_among(origin, paths)
     described: dict[str, FileChange] = {}
 
     def texts() -> Iterator[tuple[str, bytes, bytes]]:
-        for path, old, new in _pairs(change, origins):
+        for path, old, new in pairs(change, origins):
             facts, unreadable = list(_facts(change, path, origins[path])), None
             try:
                 before, after = read(old) if old else b"", read(new) if new else b""
@@ -55,7 +52,15 @@ def file_changes(
     return sorted(described.values(), key=lambda one: one.path)
 
 
-def _pairs(change: Change, origins: Mapping[str, str | None]) -> Iterator[tuple[str, Blob | None, Blob | None]]:
+def origins_among(origin: Origins, paths: Sequence[str]) -> dict[str, str | None]:
+    """What each path was called before, if that is among them. The old name of a renamed file is left out."""
+    within = set(paths)
+    origins = {path: source if (source := origin(path)) in within else None for path in paths}
+    renamed = {source for path, source in origins.items() if source != path}
+    return {path: source for path, source in origins.items() if path not in renamed}
+
+
+def pairs(change: Change, origins: Mapping[str, str | None]) -> Iterator[tuple[str, Blob | None, Blob | None]]:
     """Each path with its content before, at its origin, and after. Two files are held at a time."""
     olds, news = with_content(change.olds(filter(None, origins.values()))), with_content(change.news(origins))
     before, after = change.before.read(olds, MAX_DIFFED_BYTES), change.after.read(news, MAX_DIFFED_BYTES)

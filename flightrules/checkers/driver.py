@@ -5,11 +5,14 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from heapq import merge
 from itertools import islice
 from typing import Any
 
 from flightrules.checkers.side import Found, Side
 from flightrules.checkers.subject import Subject
+from flightrules.model.checkers import ARGUMENTS
+from flightrules.model.extents import admits
 from flightrules.model.findings import (
     MAX_FINDINGS,
     TOO_MANY,
@@ -42,6 +45,7 @@ def evaluate(rules: Iterable[Rule], subject: Subject, *, probe_base: bool = Fals
     groups: dict[str, dict[str, list[Rule]]] = {by: defaultdict(list) for by in _ORDER}
     for first, *others in by_checker.values():
         groups[first.kind.by][first.gate or first.kind.module] += [first, *others]
+    groups["gate"] = _by_run(groups["gate"], subject)
     run = partial(_run_group, subject=subject, probe_base=probe_base)
     outcomes: dict[str, Outcome] = {}
     for by, named in groups.items():
@@ -50,9 +54,23 @@ def evaluate(rules: Iterable[Rule], subject: Subject, *, probe_base: bool = Fals
     return outcomes
 
 
+def checker_module(name: str) -> Any:
+    return importlib.import_module(f"flightrules.checkers.{name}")
+
+
+def _by_run(by_gate: Mapping[str, list[Rule]], subject: Subject) -> dict[str, list[Rule]]:
+    """An exit status does not say which file failed, so a rule for new files cannot share one."""
+    runs = defaultdict(list)
+    for name, rules in by_gate.items():
+        for rule in rules:
+            is_alone = rule.only_added and not subject.pack.gates[name].gives_findings
+            runs[f"{name} for {rule.id}" if is_alone else name].append(rule)
+    return runs
+
+
 def _run_group(rules: Sequence[Rule], subject: Subject, probe_base: bool) -> dict[str, Outcome]:
     started, kind = time.monotonic(), rules[0].kind
-    module: Any = importlib.import_module(f"flightrules.checkers.{kind.module}")
+    module = checker_module(kind.module)
     probe_base = probe_base and kind.by in ("gate", "model")
     if kind.reads == "files":
         outcomes = _check_files(module, rules, subject, probe_base)
@@ -65,6 +83,10 @@ def _run_group(rules: Sequence[Rule], subject: Subject, probe_base: bool) -> dic
         failing = [name for name, outcome in outcomes.items() if outcome.error]
         if probe_base and failing and module.fails_without_a_change(rules, subject):
             outcomes |= {name: outcomes[name]._replace(broken_at_base=True) for name in failing}
+    for name, asking in _further_checks(rules).items():
+        outcomes |= {
+            key: _joined(outcomes[key], more) for key, more in checker_module(name).check(asking, subject).items()
+        }
     # Rules that share a command each take all of its time.
     seconds = (time.monotonic() - started) / (len(rules) if kind.by == "built-in" else 1)
     quiet = Outcome(seconds=seconds)
@@ -72,6 +94,24 @@ def _run_group(rules: Sequence[Rule], subject: Subject, probe_base: bool) -> dic
         name: quiet if outcome is _NOTHING else outcome._replace(seconds=outcome.seconds or seconds)
         for name, outcome in outcomes.items()
     }
+
+
+def _further_checks(rules: Sequence[Rule]) -> dict[str, list[Rule]]:
+    asking: dict[str, dict[str, Rule]] = defaultdict(dict)
+    for rule in rules:
+        for key, _ in rule.arguments:
+            if module := ARGUMENTS[key].module:
+                asking[module][rule.id] = rule
+    return {module: list(by_id.values()) for module, by_id in asking.items()}
+
+
+def _joined(outcome: Outcome, more: Outcome) -> Outcome:
+    findings = outcome.findings
+    if more.findings:
+        findings = PackedFindings(merge(findings, more.findings, key=by_place))
+    failure, error = outcome.failure or more.failure, outcome.error or more.error
+    skipped = tuple(dict.fromkeys([*outcome.skipped, *more.skipped]))
+    return outcome._replace(findings=findings, failure=failure, error=error, skipped=skipped)
 
 
 def _check_files(module: Any, rules: Sequence[Rule], subject: Subject, probe_base: bool) -> dict[str, Outcome]:
@@ -95,6 +135,9 @@ def _check_files(module: Any, rules: Sequence[Rule], subject: Subject, probe_bas
         return dict.fromkeys(by_id, verdict._replace(broken_at_base=also_at_base, output_at_base=at_base.output))
     too_many = _drop_too_many(present.findings)
     new = _new(after, present, before, earlier) if before and earlier and earlier.findings else present.findings
+    # Only now, since code that stayed in an old file must not excuse its copy in a new one.
+    if narrowed := {rule.id: rule for rule in rules if rule.only_added}:
+        present.findings, new = (_in_added(listed, narrowed, subject) for listed in (present.findings, new))
     outcomes = dict.fromkeys(by_id, _NOTHING) | _outcomes(by_id, after, present, new)
     outcomes |= dict.fromkeys(by_id.keys() & map(rule_of, too_many), Outcome(error=TOO_MANY))
     if doubt := present.doubt and present.doubt(earlier, new):
@@ -103,6 +146,19 @@ def _check_files(module: Any, rules: Sequence[Rule], subject: Subject, probe_bas
         _add_unread(outcomes, rules, after, before)
         _add_doubts(outcomes, present.findings, new)
     return outcomes
+
+
+def _in_added(findings: ByFile, narrowed: Mapping[str, Rule], subject: Subject) -> ByFile:
+    def counts(rule: Rule | None, path: str) -> bool:
+        # What a gate says of no file is shown at its declaration.
+        is_placeless = bool(rule and rule.gate) and path == subject.pack.path("pack.toml")
+        return rule is None or is_placeless or subject.is_added(rule, path)
+
+    kept = {
+        path: {key: listed for key, listed in by_rule.items() if counts(narrowed.get(rule_of(key)), path)}
+        for path, by_rule in findings.items()
+    }
+    return {path: by_rule for path, by_rule in kept.items() if by_rule}
 
 
 def _with(outcome: Outcome, doubt: Outcome) -> Outcome:
@@ -145,7 +201,21 @@ def _new(after: Side, present: Found, before: Side, earlier: Found) -> ByFile:
 
     now = Version(present.findings, partial(after.lines, margin=MARGIN, tree=present.tree))
     then = Version(earlier.findings, partial(before.lines, margin=MARGIN, tree=earlier.tree))
-    return new_findings(Comparing(now, then, after.subject.change.edits, after.subject.origin))
+    worse: set[Finding] = set()
+
+    def on_pair(finding: Finding, was: Finding) -> None:
+        if not admits(was.exact, finding.exact):
+            worse.add(finding)
+
+    new = new_findings(Comparing(now, then, after.subject.change.edits, after.subject.origin, on_pair))
+    if not worse:
+        return new
+    for path in {finding.path for finding in worse}:
+        new[path] = dict(new.get(path, {}))
+        for name, listed in present.findings[path].items():
+            if fresh := dict.fromkeys([*new[path].get(name, ()), *filter(worse.__contains__, listed)]):
+                new[path][name] = list(fresh)
+    return dict(sorted(new.items()))
 
 
 def _outcomes(rules: Mapping[str, Rule], after: Side, present: Found, new: ByFile) -> dict[str, Outcome]:
@@ -194,8 +264,12 @@ def _add_unread(outcomes: dict[str, Outcome], rules: Sequence[Rule], after: Side
     for rule in rules:
         if (scope := rule.scope) not in by_scope:
             reached = [path for path in submodules if Paths((), [path]).witness(scope)]
-            by_scope[scope] = (*skipped.select([scope]), *reached), reached, unreadable.select([scope])
+            by_scope[scope] = [*skipped.select([scope]), *reached], reached, unreadable.select([scope])
         passed_over, reached, unread = by_scope[scope]
+        if rule.only_added:
+            passed_over, reached, unread = (
+                [path for path in paths if after.subject.is_added(rule, path)] for paths in by_scope[scope]
+            )
         causes = [after.unreadable[path] for path in unread if after.judges(rule, path)]
         causes += [f"{path} is a submodule, whose files are not here" for path in reached if _aims_into(rule, path)]
         outcome = outcomes[rule.id]

@@ -26,10 +26,16 @@ def check(rules: Sequence[Rule], subject: Subject) -> dict[str, Outcome]:
         # Deleting the changelog is no way to update it, but a test may go with the code that it tested.
         is_deleted = any(change.edits[path].new is None for path in required)
         unmet = [path for path in triggers if change.edits[path].new or not is_deleted]
+        doubt = Outcome()
+        if unmet and rule.argument("when-pattern"):
+            from flightrules.checkers.changed_lines import with_a_matching_line
+
+            matching, doubt = with_a_matching_line(rule, subject)
+            unmet = [path for path in unmet if path in matching]
         message = f"changed, but nothing that matches {rule.pattern} did"
         if required:
             message = f"changed, but the text is empty, or as it was, in {some(required, 3)}"
-        outcomes[rule.id] = Outcome([Finding(path, None, message) for path in unmet])
+        outcomes[rule.id] = doubt._replace(findings=[Finding(path, None, message) for path in unmet])
     return outcomes
 
 

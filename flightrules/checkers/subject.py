@@ -1,16 +1,17 @@
 """What checkers are given: a change, the policy that judges it, and somewhere to run."""
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
 from flightrules.checkers.runner import Runner
+from flightrules.model.commits import OwnCommit
 from flightrules.model.pack import Pack
 from flightrules.model.reach import Paths
 from flightrules.model.records import Rule
 from flightrules.model.scope import Scope
-from flightrules.model.tree import Change, Entry, Tree
+from flightrules.model.tree import Change, Edit, Entry, Tree
 from flightrules.policy.exemptions import Exemptions
 from flightrules.policy.links import Linked, through_links
 from flightrules.policy.renames import Origins
@@ -51,6 +52,12 @@ class Subject:
     """Paths that stand in for a gate's own files, so that it can check those."""
     whole_tree_gates: Collection[str] = ()
     """Gates whose answer depends on the tree alone, so that one commit's run serves as the next one's "before"."""
+    base_edits: Mapping[str, Edit] = field(default_factory=dict)
+    """What the base has done since the change left it."""
+    commits: Callable[[], Sequence[OwnCommit]] = tuple
+    """The change's own, parents first. Most packs never ask for them."""
+    title: Callable[[], str | None] = lambda: None
+    """That of its pull request."""
 
     @cached_property
     def _known(self) -> dict[Hashable, Any]:
@@ -105,16 +112,50 @@ class Subject:
         """The changed paths that a rule judges: deletions too, and submodules that its scope could reach into."""
         reached = [path for path in self._submodules if Paths((), [path]).witness(rule.scope)]
         paths = sorted({*self.edited.select([rule.scope]), *reached})
+        if rule.only_added:
+            paths = [path for path in paths if self.is_added(rule, path)]
         real = {**self.linked.real_before, **self.linked.real_after}
         return [
             path for path in paths if self.judges(rule, path, None if path in self.stored.edits else real.get(path))
         ]
 
+    def is_added(self, rule: Rule, path: str) -> bool:
+        """Whether a file is new to the rule's scope, as one that was renamed within it is not."""
+        edit = self.change.edits.get(path)
+        if edit is None or edit.old:
+            return False
+        return (origin := self.origin(path)) is None or not rule.scope.matches(origin)
+
+    def is_for(self, rule: Rule, path: str) -> bool:
+        """Whether `files` leaves a path in the rule's scope."""
+        return not rule.only_added or self.is_added(rule, path)
+
+    def judged_in_history(self, rule: Rule, paths: Collection[str]) -> list[str]:
+        """Those of some paths in the rule's scope that it judges. The change's result may not differ at them."""
+        exempt = self.exemptions.from_every_rule(paths)
+        judged = [path for path in paths if path not in exempt and self.judges(rule, path, None)]
+        if not rule.only_added:
+            return judged
+        return [path for path in judged if path in self._short_lived or self.is_added(rule, path)]
+
+    @cached_property
+    def _short_lived(self) -> set[str]:
+        """The paths that the change's commits added and deleted again."""
+        paths = {path for commit in self.commits() for path in commit.files} - self.stored.edits.keys()
+        return paths - self.stored.before.find(paths).keys()
+
+    @property
+    def unseen_commits(self) -> list[str]:
+        """In words, the commits of the change that a shallow clone lacks."""
+        return [f"all up to commit {commit.id}" for commit in self.commits() if commit.is_cut_off]
+
     def judges(self, rule: Rule, path: str, real: str | None) -> bool:
         """Of a path in the rule's scope. One that is a link to `real` is left out if that is judged itself."""
         if self.exemptions.from_rule(rule, path):
             return False
-        if real is None or not rule.scope.matches(real) or self.exemptions.from_every_rule([real]):
+        if real is None or rule.kind.judges_links:
+            return True
+        if not rule.scope.matches(real) or self.exemptions.from_every_rule([real]) or not self.is_for(rule, real):
             return True
         gate = self.pack.gates.get(rule.gate or "")
         return self.exemptions.from_rule(rule, real) or bool(gate and not gate.scope.matches(real))

@@ -95,6 +95,7 @@ def change_options(command: Command) -> Command:
         click.option("--staged", is_flag=True, help="Judge the index, as a commit hook should."),
         click.option("--merge", is_flag=True, help="Judge the result of merging into the base as it is now."),
         click.option("--all", "all_files", is_flag=True, help="Audit the whole tree, old findings included."),
+        click.option("--title", metavar="TEXT", help="The pull request's title. By default, what the CI service says."),
     )
     for option in reversed(options):
         command = option(command)

@@ -10,7 +10,9 @@ from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from flightrules.model import clock
+from flightrules.model.commits import IN_HISTORY
 from flightrules.model.content import Lines
+from flightrules.model.extents import admits
 from flightrules.model.findings import Finding, Outcome, line_mark
 from flightrules.model.hunks import FileChange
 from flightrules.model.json_text import parse_json, require_version
@@ -54,9 +56,20 @@ class Waived(NamedTuple):
     """
 
     def binds(self, finding: Finding) -> bool:
-        if (self.path, self.code) != (finding.path, finding.code):
+        if self.path != finding.path or self.code not in codes_covering(finding):
             return False
-        return not finding.lines or (self.mark == finding.mark and self.exact in (None, finding.exact))
+        if not finding.lines:
+            return self.reaches(finding)
+        return self.mark == finding.mark and self.exact in (None, finding.exact)
+
+    def reaches(self, finding: Finding) -> bool:
+        """False for a finding about a whole file that has grown, or has another bad name, since it was signed."""
+        return bool(finding.lines) or admits(self.exact or "", finding.exact)
+
+
+def codes_covering(finding: Finding) -> tuple[str, ...]:
+    """A line that was waived may be removed again. One that was waived as history may not come back."""
+    return (finding.code, "") if finding.code == IN_HISTORY else (finding.code,)
 
 
 @dataclass(frozen=True)
@@ -163,7 +176,7 @@ def rule_hash(rule: Rule) -> str:
 
 def binds_findings(rule: Rule, outcome: Outcome) -> bool:
     """Whether findings identify what is waived. A model's vary between runs, and require-change's name only a file."""
-    return bool(outcome.findings) and not outcome.error and rule.kind.reads == "files"
+    return bool(outcome.findings) and not (outcome.error or outcome.failure) and rule.kind.reads == "files"
 
 
 def marked_lines(lines: Lines) -> dict[str, list[int]]:

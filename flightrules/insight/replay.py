@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import NamedTuple
 
+from flightrules.checkers.applying import select_for
 from flightrules.checkers.driver import evaluate
 from flightrules.checkers.runner import Runner
 from flightrules.checkers.subject import Subject
@@ -14,13 +16,14 @@ from flightrules.model.tree import Change, MemoryTree, Tree, overlay, read_files
 from flightrules.pack.corpus import MAX_FILE_BYTES
 from flightrules.pack.policy_files import policy_files
 from flightrules.policy.resolve import only_selected
-from flightrules.policy.selection import select
+from flightrules.repo.commits import own_commits
 from flightrules.repo.cores import on_every_core
 from flightrules.repo.history import BlobCache, Commit, as_change
 from flightrules.repo.repository import Repository
 from flightrules.repo.workspace import Workspace, moment
 
 _READ_AHEAD_BYTES = 32 * 2**20
+_REQUEST_NUMBER = re.compile(r" \(#\d+\)\Z")
 _LOOKS_AT_THE_CHANGE = re.compile(rb"FLIGHTRULES_(FILES|BASE)|KRANZ_BASE_SHA|\bgit\b(?! (grep|ls-files))")
 
 
@@ -50,17 +53,14 @@ class Replay:
 
     def batch(self, commits: Sequence[Commit], runner: Runner) -> Iterator[Replayed]:
         edits = (edit for commit in commits for edit in commit.edits.values())
-        cache, now = BlobCache(self.repository, edits, _READ_AHEAD_BYTES), moment(None)
+        blobs, now = BlobCache(self.repository, edits, _READ_AHEAD_BYTES), moment(None)
         # Quick rules all run on every commit, each within its scope, so that their patterns are compiled once.
         quick = [rule for rule in self.pack.rules.values() if rule.kind.is_quick]
         links = self.repository.tree(commits[0].parent).links() if commits[0].parent else {}
         for commit in commits:
-            subject = self._subject(commit, as_change(self.repository, commit, cache, links), runner)
+            subject = self._subject(commit, as_change(self.repository, commit, blobs, links), runner)
             links = subject.stored.after.links()
-            rules = [
-                one.rule
-                for one in only_selected(select(self.pack, subject.change, subject.exemptions, now, self.task_classes))
-            ]
+            rules = [one.rule for one in only_selected(select_for(subject, self.pack, now, self.task_classes))]
             others = [rule for rule in rules if rule.mechanical and not rule.kind.is_quick]
             outcomes = evaluate([*quick, *others], subject) if rules else {}
             failing = {r.id: outcome for r in rules if (outcome := outcomes.get(r.id)) and not outcome.held}
@@ -68,8 +68,23 @@ class Replay:
             yield Replayed([rule.id for rule in rules], blocked, [name for name in failing if failing[name].error])
 
     def _subject(self, commit: Commit, change: Change, runner: Runner) -> Subject:
+        commits = cache(partial(own_commits, self.repository, [commit.id], commit.parent))
+
+        def title() -> str | None:
+            """A squashed request leaves its title as the subject. A merge does not say what it was."""
+            return None if len(commits()[-1].parents) > 1 else _REQUEST_NUMBER.sub("", commit.subject)
+
         subject = Subject(
-            self.whole_pack, change, runner, change.before, (), commit.parent, commit.id, proposed=self.whole_pack
+            self.whole_pack,
+            change,
+            runner,
+            change.before,
+            (),
+            commit.parent,
+            commit.id,
+            proposed=self.whole_pack,
+            commits=commits,
+            title=title,
         )
         if not any(rule.gate for rule in self.pack.rules.values()):
             return subject

@@ -14,6 +14,10 @@ class Argument(NamedTuple):
     """A `filter` is a list that lets everything through when it is empty. The loader works out what is `derived`."""
     required: bool = False
     choices: tuple[str, ...] = ()
+    effect: Literal["narrows", "widens", "caps", "other"] = "other"
+    """What setting it does to the rule, which says whether an edit to it is weakening."""
+    module: str = ""
+    """Under `flightrules.checkers`. Its `check` adds to the outcome of a rule that sets this."""
 
     @property
     def default(self) -> object:
@@ -27,18 +31,25 @@ class Kind(NamedTuple):
     name: str
     by: Literal["built-in", "gate", "model", "person", "nobody"]
     """Who gives the verdict."""
-    reads: Literal["files", "change"]
-    """A checker of files is run on both sides of a change, and only its new findings count."""
+    reads: Literal["files", "edits", "change", "messages"]
+    """A checker of files is run on both sides of a change, and only its new findings count.
+
+    One of edits judges each file's edit by itself.
+    """
     module: str
-    """Under `flightrules.checkers`. It has `find` if it reads files, and `check` if it reads the change."""
+    """Under `flightrules.checkers`. It has `find` if it reads files, and otherwise `check`."""
     arguments: tuple[Argument, ...] = ()
     validator: str = ""
     """A module under `flightrules` whose `problem_of` says why a rule's arguments cannot work, if they cannot."""
+    reaches_further: bool = False
+    """Whether an edit outside a rule's scope can break it. Its module's `reaches` then says whether one might."""
+    judges_links: bool = False
+    """Whether a symlink is judged even if what it leads to is too."""
 
     @property
     def is_quick(self) -> bool:
         """Whether it can judge one file by itself, and runs none of the change's code."""
-        return self.by == "built-in" and self.reads == "files"
+        return self.by == "built-in" and self.reads in ("files", "edits")
 
 
 _REGEX = Argument("pattern", "regex", required=True)
@@ -49,16 +60,41 @@ _SYNTAX = (
     Argument("pattern-file", "path"),
     Argument("pattern-digest", "derived"),
 )
+_EVERY_COMMIT = Argument("every-commit", "flag", effect="widens", module="every_commit")
+_TEXT = Argument("pattern", "text", required=True)
+_COUNTERPART = (Argument("pattern", "glob", required=True), Argument("when-pattern", "regex", effect="narrows"))
+_MESSAGE = (_REGEX, Argument("of", "choice", choices=("title",)))
+_LIMITS = (
+    *(Argument(f"max-{unit}", "number", effect="caps") for unit in ("lines", "bytes")),
+    *(Argument(f"max-changed-{unit}", "number", effect="caps", module="change_size") for unit in ("lines", "files")),
+)
+
+FILES = Argument("files", "choice", choices=("added",), effect="narrows")
+"""Every kind takes this."""
 
 KINDS = {
     kind.name: kind
     for kind in (
-        Kind("forbid-pattern", "built-in", "files", "patterns", (_REGEX, _WITHIN)),
+        Kind("forbid-pattern", "built-in", "files", "patterns", (_REGEX, _WITHIN, _EVERY_COMMIT)),
         Kind("require-pattern", "built-in", "files", "patterns", (_REGEX, _WITHIN)),
         Kind("forbid-syntax", "built-in", "files", "syntax", _SYNTAX, "syntax.rules"),
         Kind("require-syntax", "built-in", "files", "syntax", _SYNTAX, "syntax.rules"),
         Kind("forbid-import", "built-in", "files", "imports", (_MODULES,), "syntax.module_names"),
-        Kind("require-change", "built-in", "change", "require_change", (Argument("pattern", "glob", required=True),)),
+        Kind("require-change", "built-in", "change", "require_change", _COUNTERPART),
+        Kind("require-name", "built-in", "files", "names", (_TEXT,), "pack.validators.names", judges_links=True),
+        Kind(
+            "require-companion",
+            "built-in",
+            "files",
+            "companions",
+            (_TEXT,),
+            "pack.validators.companions",
+            reaches_further=True,
+        ),
+        Kind("forbid-edit", "built-in", "edits", "forbid_edit"),
+        Kind("limit", "built-in", "files", "file_size", _LIMITS, "pack.validators.limits"),
+        Kind("require-message", "built-in", "messages", "messages", _MESSAGE, "pack.validators.messages"),
+        Kind("forbid-message", "built-in", "messages", "messages", _MESSAGE, "pack.validators.messages"),
         Kind("gate", "gate", "files", "gate", (Argument("codes", "filter"),)),
         Kind("agent-judgement", "model", "change", "judge"),
         Kind("manual-attestation", "person", "change", "unchecked"),
@@ -66,5 +102,5 @@ KINDS = {
     )
 }
 
-ARGUMENTS = {argument.key: argument for kind in KINDS.values() for argument in kind.arguments}
+ARGUMENTS = {argument.key: argument for kind in KINDS.values() for argument in (*kind.arguments, FILES)}
 """Kinds that share a key must give it the same shape: text, a list, a number or a flag."""

@@ -83,6 +83,16 @@ def _narrowed(blob: Blob) -> Iterator[bytes]:
     return (text.encode() for text in codecs.iterdecode(blob.chunks(), encoding, errors="replace"))
 
 
+def count_lines(blob: Blob) -> int:
+    """However long they are. A last line with no ending counts. Raises Unsearchable."""
+    number, last = 0, b"\n"
+    for chunk in filter(None, _narrowed(blob) if is_wide(blob) else blob.chunks()):
+        halved = last == b"\r" and chunk.startswith(b"\n")
+        number += chunk.count(b"\n") + chunk.count(b"\r") - chunk.count(b"\r\n") - halved
+        last = chunk[-1:]
+    return number + (last not in b"\r\n")
+
+
 def valid_utf8(data: bytes) -> bytes:
     return data if data.isascii() else data.decode(errors="replace").encode()
 

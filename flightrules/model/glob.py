@@ -165,6 +165,11 @@ def plain_path(path: str, below: bool) -> Glob:
     return Glob(tuple([Part(name, name, name, True) for name in path.split("/")]), path, "", below)
 
 
+def exactly(pattern: str) -> Glob:
+    """A pattern with no braces, which matches a file and never what lies below it."""
+    return _glob(tuple(map(_part, _DOUBLED.sub("", pattern).split("/"))), below=False)
+
+
 def is_glob(entry: str) -> bool:
     return "*" in entry or "?" in entry or "[" in entry or "{" in entry
 

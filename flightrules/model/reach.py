@@ -80,6 +80,9 @@ class Paths:
                 found.update(self._matching(scope, found))
         return sorted(found)
 
+    def has(self, glob: Glob) -> bool:
+        return any(map(glob.matches, self._candidates(glob)))
+
     def _matching(self, scope: Scope, known: Collection[str]) -> Iterator[str]:
         subtracted = None
         for glob in scope.added:

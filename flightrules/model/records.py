@@ -63,6 +63,11 @@ class Rule(NamedTuple):
         return tuple(self.argument("codes"))
 
     @property
+    def only_added(self) -> bool:
+        """Whether it is for new files alone."""
+        return ("files", "added") in self.arguments
+
+    @property
     def kind(self) -> Kind:
         return KINDS[(self.checker or "none").partition(":")[0]]
 

@@ -7,6 +7,7 @@ from flightrules.checkers.driver import evaluate
 from flightrules.checkers.runner import Progress, Runner
 from flightrules.model.pack import Pack
 from flightrules.model.problem import Problem, Refused, errors, in_order
+from flightrules.model.secrets import masked
 from flightrules.ops.change_plans import check_plans
 from flightrules.ops.judged_change import JudgedChange, as_its_own_base, options_text
 from flightrules.ops.lint import Linted, lint_change
@@ -41,13 +42,15 @@ def check(
     all_files: bool = False,
     preview: bool = False,
     task_class: str | None = None,
+    title: str | None = None,
     at: str | None = None,
     outputs: Sequence[StrPath] = (),
     progress: Progress | None = None,
 ) -> CheckResult:
     """Judge the working tree, or the index, by the base's policy. The checkout and the index are left as they are.
 
-    `outputs` are the files that the caller will write reports to.
+    `outputs` are the files that the caller will write reports to. `title` is the pull request's, and by default
+    what the CI service says.
     """
     return check_in(
         Workspace(repo, pack),
@@ -58,6 +61,7 @@ def check(
         all_files=all_files,
         preview=preview,
         task_class=task_class,
+        title=title,
         at=at,
         outputs=outputs,
         progress=progress,
@@ -74,6 +78,7 @@ def check_in(
     all_files: bool = False,
     preview: bool = False,
     task_class: str | None = None,
+    title: str | None = None,
     at: str | None = None,
     outputs: Sequence[StrPath] = (),
     progress: Progress | None = None,
@@ -119,6 +124,7 @@ def check_in(
             all_files,
             linted.proposed.pack if linted.proposed and linted.proposed.valid else None,
             {workspace.name_of(file) or "" for file in outputs},
+            title,
         )
         try:
             return _judge(judged, result, linted, governing, named, [task_class] if task_class else [], preview)
@@ -181,6 +187,12 @@ def _judge(
     }
     if preview and proposed:
         rules = sorted([*rules, *_previewed(judged, proposed, task_classes)], key=lambda one: one.rule.id)
+    if applying and not judged.stored.edits:  # Its commits or its title were judged.
+        result = replace(result, problems=tuple(one for one in result.problems if one.code != "nothing-compared"))
+    if any(rule.argument("of") for rule in applying):
+        # The commands that the report suggests are run where no CI service says what the title is.
+        option = options_text({"title": masked(judged.subject.title() or "")})
+        result = replace(result, command=result.command + option, decision_options=result.decision_options + option)
     problems = [*result.problems, *(problem for listed in floor.values() for problem in listed or ())]
     problems += [*left_out_by_class(selected), *(one.problem() for one in rules if one.blocking)]
     if governing is None:

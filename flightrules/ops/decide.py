@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from flightrules.checkers.change_text import changes_in_scope, file_changes
+from flightrules.checkers.binding import bound_changes
+from flightrules.checkers.change_text import file_changes
 from flightrules.checkers.gate.second_looks import contested_files
 from flightrules.checkers.runner import Progress, Runner
 from flightrules.decisions.format import (
@@ -68,6 +69,7 @@ def decide(
     staged: bool = False,
     merge: bool = False,
     all_files: bool = False,
+    title: str | None = None,
     at: str | None = None,
     review: Callable[[Ruling], None] | None = None,
     progress: Progress | None = None,
@@ -95,7 +97,14 @@ def decide(
     content |= {"reason": reason.strip()} | ({"expires": expiry} if expiry else {})
     with Runner(workspace.repository, progress) as runner:
         judged = JudgedChange(
-            comparison, governing.pack, runner, now, workspace.name_of(plan) if plan else None, merge, all_files
+            comparison,
+            governing.pack,
+            runner,
+            now,
+            workspace.name_of(plan) if plan else None,
+            merge,
+            all_files,
+            title=title,
         )
         ruling = _bind(judged, subject_rule, content) if subject_rule else _bind_own_files(judged, content)
     if review:
@@ -152,7 +161,7 @@ def _bind(judged: JudgedChange, rule: Rule, content: Json) -> Ruling:
         files = read_whole(subject.change.after, subject.change.after.find(paths), subject.runner.lfs_content)
         bound = bound_findings(outcome, defaultdict(dict, files))
         return Ruling(Decision(content | {"findings": bound}), rule, outcome, ())
-    if not (changes := changes_in_scope(rule, subject)):
+    if not (changes := bound_changes(rule, subject, outcome)):
         raise nothing("the change edits nothing in its scope")
     return Ruling(Decision(content | {"hunks": hunk_hashes(changes)}), rule, outcome, changes)
 

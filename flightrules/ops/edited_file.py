@@ -26,7 +26,7 @@ def look_at(comparison: Comparison, pack: Pack, path: str, at: str) -> EditedFil
         return EditedFile(rules, [])
     with Runner(comparison.workspace.repository) as runner:
         judged = JudgedChange(comparison, pack, runner, at)
-        subject = judged.subject
+        subject = replace(judged.subject, commits=tuple)
         # An edit to a file is also one to each link that leads to it, and an edit through a link is one to the file.
         real = subject.linked.real_after
         target = real.get(path, path)

@@ -103,7 +103,9 @@ class Excuses:
         if not self.decisions.about(rule.id):
             return cover.Cover()
         if not binds_findings(rule, outcome):
-            return cover.cover_hunks(rule, self.decisions, cache(partial(self._hunks, rule)), self.on_base.has_landed)
+            return cover.cover_hunks(
+                rule, self.decisions, cache(partial(self._hunks, rule, outcome)), self.on_base.has_landed
+            )
         landed = self._landed_waivers(rule)
 
         def is_spent(waiver: Decision, waived: Waived, finding: Finding) -> bool:
@@ -119,12 +121,13 @@ class Excuses:
 
         return cover.cover_findings(rule, outcome, self.decisions, is_spent, followed)
 
-    def _hunks(self, rule: Rule, version: int) -> Mapping[str, object]:
-        from flightrules.checkers.change_text import changes_as_version_1, changes_in_scope
+    def _hunks(self, rule: Rule, outcome: Outcome, version: int) -> Mapping[str, object]:
+        from flightrules.checkers.binding import bound_changes
+        from flightrules.checkers.change_text import changes_as_version_1
 
         if version == 1:
             return file_hashes(changes_as_version_1(rule, self._subject))
-        return hunk_hashes(changes_in_scope(rule, self._subject))
+        return hunk_hashes(bound_changes(rule, self._subject, outcome))
 
     @cached_property
     def accepted_gates(self) -> tuple[dict[str, Standing], list[Problem]]:
@@ -143,7 +146,7 @@ class Excuses:
         problems = [*floor.added_decisions(self.decisions, self._earlier, edits), *self.accepted_gates[1]]
         if removed := floor.removed_waivers(self._pack, self._subject.proposed, self.decisions, self._earlier, edits):
             # The code may have moved anywhere since it was waived.
-            audit = replace(self._subject, audit=True)
+            audit = replace(self._subject, audit=True, commits=tuple)
             for name, outcome in evaluate(map(self._pack.rules.__getitem__, removed), audit).items():
                 problems += self._unless_mended(self._pack.rules[name], outcome, removed[name], audit)
         return problems

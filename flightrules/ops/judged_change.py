@@ -3,9 +3,10 @@
 import shlex
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING
 
+from flightrules.checkers.applying import select_for
 from flightrules.checkers.driver import evaluate
 from flightrules.checkers.runner import Runner
 from flightrules.checkers.subject import Subject
@@ -16,11 +17,12 @@ from flightrules.model.records import Rule
 from flightrules.model.tree import Change
 from flightrules.policy.decisions import Standing
 from flightrules.policy.resolve import Selection
-from flightrules.policy.selection import select
 from flightrules.policy.verdict import RuleResult, settle
+from flightrules.repo.commits import own_commits
 from flightrules.repo.comparison import Comparison
 from flightrules.repo.merge import land
 from flightrules.repo.reports import is_our_output, left_reports
+from flightrules.repo.title import find_title
 
 if TYPE_CHECKING:
     from flightrules.ops.excuses import Excuses
@@ -41,6 +43,8 @@ class JudgedChange:
     """The change's own pack."""
     outputs: Collection[str] = ()
     """Files that this run writes."""
+    title: str | None = None
+    """The pull request's, if the user gave it."""
 
     @cached_property
     def stored(self) -> Change:
@@ -76,6 +80,7 @@ class JudgedChange:
         comparison = self.comparison
         merged = self.stored is not comparison.change
         unstaged = comparison.local.unstaged.values()
+        commits = partial(own_commits, comparison.workspace.repository, comparison.heads, comparison.base.commit)
         subject = Subject(
             self.pack,
             self.stored,
@@ -90,6 +95,10 @@ class JudgedChange:
             proposed=self.proposed,
             plan=self.plan,
             reports=self.reports,
+            base_edits={} if merged else comparison.fork.upstream,
+            # A commit hook that judged the earlier commits would refuse the `git commit --amend` that mends one.
+            commits=tuple if comparison.staged else cache(commits),
+            title=cache(partial(find_title, self.title)),
         )
         return as_its_own_base(subject, self.pack) if self.pack.external else subject
 
@@ -108,9 +117,7 @@ class JudgedChange:
 
     def select(self, pack: Pack, task_classes: Collection[str]) -> list[Selection]:
         """Every rule of a pack, and whether it is to be evaluated."""
-        subject = self.subject
-        audited = subject.files if self.audit else None
-        return select(pack, subject.change, subject.exemptions, self.at, task_classes, audited)
+        return select_for(self.subject, pack, self.at, task_classes)
 
     @cached_property
     def excuses(self) -> "Excuses":

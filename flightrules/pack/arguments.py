@@ -3,7 +3,7 @@
 import importlib
 from functools import lru_cache
 
-from flightrules.model.checkers import KINDS
+from flightrules.model.checkers import FILES, KINDS
 from flightrules.model.pack import Pack
 from flightrules.model.problem import Problem
 from flightrules.model.records import Rule
@@ -18,13 +18,16 @@ def argument_problem(pack: Pack, rule: Rule) -> Problem | None:
                 return Problem("missing-field", f"{rule.checker} needs a `{key}`", field=key, fix="add one")
         elif cause := _fault(argument.form, given[key]):
             return Problem("invalid-value", f"`{key}`: {cause}", field=key)
-    for key in sorted(given.keys() - taken.keys()):
+    for key in sorted(given.keys() - taken.keys() - {FILES.key}):
         takers = [kind.name for kind in KINDS.values() if any(argument.key == key for argument in kind.arguments)]
         fix = f"remove it, or use one of {', '.join(takers)}"
         return Problem("invalid-value", f"`{key}` does nothing with this checker", field=key, fix=fix)
     if "codes" in given and (gate := pack.gates.get(rule.gate or "")) and not gate.gives_findings:
         fix = "remove it, or name a gate that sets `output`"
         return Problem("invalid-value", "`codes` does nothing with this checker", field="codes", fix=fix)
+    if rule.only_added and rule.checker == "forbid-edit":
+        message = "`files: added` leaves forbid-edit nothing to check, since it lets every new file through"
+        return Problem("invalid-value", message, field="files", fix="remove it")
     if rule.kind.validator:
         problem: Problem | None = importlib.import_module(f"flightrules.{rule.kind.validator}").problem_of(rule)
         return problem
@@ -38,10 +41,10 @@ def _fault(form: str, value: str) -> str | None:
             normalise_entries([value])
         except ValueError as error:
             return str(error)
-    return _regex_fault(value) if form == "regex" else None
+    return regex_fault(value) if form == "regex" else None
 
 
-def _regex_fault(pattern: str) -> str | None:
+def regex_fault(pattern: str) -> str | None:
     import re2
 
     options = re2.Options()

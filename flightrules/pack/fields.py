@@ -92,7 +92,19 @@ def _first_set(old: object, new: object) -> bool:
     return old is None
 
 
+_BY_EFFECT: dict[str, Comparison] = {
+    "narrows": lambda _, new: not new,
+    "widens": lambda _, new: bool(new),
+    "caps": lambda old, new: new is not None and (old is None or new <= old),
+}
+
+
 def _argument_field(argument: Argument) -> Field:
+    field = _field_of_form(argument)
+    return field._replace(no_weaker=_BY_EFFECT.get(argument.effect, field.no_weaker))
+
+
+def _field_of_form(argument: Argument) -> Field:
     key, form = argument.key, argument.form
     if form in ("list", "filter"):
         no_weaker = _grew_or_lifted if form == "filter" else _grew

@@ -2,9 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
-from flightrules.decisions.format import VERSION, Decision, Waived
+from flightrules.decisions.format import VERSION, Decision, Waived, codes_covering
 from flightrules.model.findings import Finding, Outcome
 from flightrules.model.pack import Pack
 from flightrules.model.problem import Problem
@@ -32,8 +33,8 @@ class _Signed:
 
     def like(self, finding: Finding) -> list[tuple[str, Decision, Waived]]:
         """Those for the same line, whatever its spacing and quotes, or for the whole file."""
-        marks = dict.fromkeys([finding.mark, ""])
-        return [entry for mark in marks for entry in self._listed.get((finding.path, finding.code, mark), ())]
+        keys = product([finding.path], codes_covering(finding), dict.fromkeys([finding.mark, ""]))
+        return [entry for key in keys for entry in self._listed.get(key, ())]
 
     def tally(self, findings: Iterable[Finding]) -> Counter[Waived]:
         return Counter(waived for one in findings for waived in {w for _, _, w in self.like(one) if w.binds(one)})
@@ -59,7 +60,8 @@ def cover_findings(
             if not decisions.counts(path):
                 reasons[path] = decisions.standing(path).why
             elif not waived.binds(finding):
-                reasons[path] = f"{finding.place} is not exactly the line that was signed"
+                fault = "not exactly the line that" if finding.lines else "larger than what"
+                reasons[path] = f"{finding.place} is {fault} was signed"
             elif is_spent(waiver, waived, finding):
                 reasons[path] = f"it has landed, and was for another line than {finding.place}"
             elif new[waived] + max(old[waived], waived.old) > waived.allowed:

@@ -60,7 +60,8 @@ def item(pack: Pack, rule: Rule) -> str:
     force = (
         f" (enforced{f' from {since}' if since else ''})" if pack.blocks(rule) and rule.stages != ("planning",) else ""
     )
-    return f"- {rule.id} r{rule.revision}, {rule.level.upper()}{force}: {_inert(rule.statement)}"
+    reach = ", for new files" if rule.only_added else ""
+    return f"- {rule.id} r{rule.revision}, {rule.level.upper()}{force}{reach}: {_inert(rule.statement)}"
 
 
 def title(pack: Pack, rfc: str) -> str:

@@ -42,9 +42,9 @@ class _Matching:
     """Which findings each waiver's lines have become, learnt while a trail goes back to where the waiver landed."""
 
     def __init__(
-        self, waivers: Mapping[str, Decision], codes: Sequence[str], trail: Trail, real: Mapping[str, str]
+        self, waivers: Mapping[str, Decision], findings: Sequence[Finding], trail: Trail, real: Mapping[str, str]
     ) -> None:
-        self._codes, self._trail = codes, trail
+        self._findings, self._trail = findings, trail
         self.open = dict(waivers)
         """Those whose landing the trail has not passed."""
         self.by_file: dict[str, list[tuple[str, Waived]]] = defaultdict(list)
@@ -68,12 +68,14 @@ class _Matching:
                     one
                     for line in (WHOLE_FILE, *lines)
                     for one in traced.get(line, ())
-                    if self._codes[one] == waived.code
+                    if self._findings[one].code == waived.code
                 )
                 # Where nothing says which of some equal lines were there before, the first are taken to be.
                 under = under if is_as_signed else under[waived.old :]
                 if under or is_as_signed:
-                    self._held[path, waived] = {one: one not in self._trail.edited for one in under}
+                    self._held[path, waived] = {
+                        one: one not in self._trail.edited and waived.reaches(self._findings[one]) for one in under
+                    }
 
     def pass_over(self, step: Step) -> None:
         """A finding that came with a waiver or after it, with much the same words, may be the waiver's.
@@ -84,7 +86,7 @@ class _Matching:
         for one, line in self._trail.born.items() if step.parent else ():
             words = set(_WORD.findall(masked(line[:200].decode(errors="replace"))))
             for path, waiver in self.open.items():
-                signed = (set(_WORD.findall(w.text)) for w in waiver.findings if w.code == self._codes[one])
+                signed = (set(_WORD.findall(w.text)) for w in waiver.findings if w.code == self._findings[one].code)
                 if any(words <= theirs or theirs <= words for theirs in signed):
                     self._guessed[one].append(Holder(path, is_intact=False))
         self.open = {path: waiver for path, waiver in self.open.items() if waiver.signed_bytes not in step.landed}
@@ -112,7 +114,7 @@ class Following:
         codes = {waived.code for waiver in waivers.values() for waived in waiver.findings}
         findings = [finding for finding in findings if finding.code in codes]
         trail = Trail([(self.real.get(one.path, one.path), one.lines.start) for one in findings], self.content)
-        matching = _Matching(waivers, [finding.code for finding in findings], trail, self.real)
+        matching = _Matching(waivers, findings, trail, self.real)
         before = self.change.before
         trail.step_back(self.change)
         matching.look_at(trail.read(before, before.find(trail.at.keys() & matching.by_file.keys())))

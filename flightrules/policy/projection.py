@@ -27,6 +27,8 @@ def rule_line(rule: Json) -> str:
     blocking = can_block(rule["level"], rule["effectiveStatus"])
     force = "BLOCKING" if blocking and rule.get("stages") != ["planning"] else "advisory"
     scope = f" (applies to: {', '.join(rule['whenPaths'])})" if rule.get("whenPaths") else ""
+    if rule.get("files") == "added":
+        scope += " (new files only)"
     line = f"- [{rule['id']} r{rule['revision']}, {rule['level'].upper()}, {force}] {rule['statement']}{scope}"
     return printable(line)
 

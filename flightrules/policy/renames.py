@@ -97,6 +97,11 @@ class Origins:
     def _renames(self) -> dict[str, str]:
         return find_renames(self._change)
 
+    @cached_property
+    def successors(self) -> dict[str, str]:
+        """The new path of each file that was renamed."""
+        return {source: path for path, source in self._renames.items()}
+
     def __call__(self, path: str) -> str | None:
         """None for a file that is new."""
         edit = self._change.edits.get(path)

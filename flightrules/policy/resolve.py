@@ -25,6 +25,7 @@ class Selection(NamedTuple):
     left_out_by: Literal["status", "stage", "scope", "task-class", "no-change"] | None
     witness: str | None = None
     """A path that the rule's scope matches."""
+    why_idle: str = "it judges a change, and there is none"
 
     @property
     def reason(self) -> str:
@@ -32,7 +33,7 @@ class Selection(NamedTuple):
         if self.left_out_by == "status":
             return f"it is {self.status}"
         if self.left_out_by == "no-change":
-            return "it judges a change, and there is none"
+            return self.why_idle
         if self.left_out_by == "stage":
             return f"its stages are {show(rule.stages)}"
         if self.left_out_by == "scope":
@@ -48,7 +49,7 @@ def normal_class(name: str | None) -> str | None:
 
 def selections(pack: Pack, query: Query) -> Iterator[Selection]:
     """Every rule, in order of ID, with the first test that it fails. The class is tested last."""
-    stages, classes = set(query.stages), {ALWAYS_CLASS, *map(normal_class, query.task_classes)}
+    stages = set(query.stages)
     for rule in pack.rules.values():
         status = pack.status(rule, query.at)
         witness = None
@@ -58,10 +59,20 @@ def selections(pack: Pack, query: Query) -> Iterator[Selection]:
             yield Selection(rule, status, "stage")
         elif rule.when_paths and (witness := query.reach.witness(rule.scope)) is None:
             yield Selection(rule, status, "scope")
-        elif rule.task_classes and classes.isdisjoint(filter(None, map(normal_class, rule.task_classes))):
+        elif rule.task_classes and not _is_for(rule, query.task_classes):
             yield Selection(rule, status, "task-class", witness)
         else:
             yield Selection(rule, status, None, witness)
+
+
+def _is_for(rule: Rule, task_classes: Collection[str]) -> bool:
+    classes = {ALWAYS_CLASS, *map(normal_class, task_classes)}
+    return not rule.task_classes or not classes.isdisjoint(filter(None, map(normal_class, rule.task_classes)))
+
+
+def when_reached(selection: Selection, task_classes: Collection[str]) -> Selection:
+    """For a rule of the right status and stage, which a change reaches whatever its paths say."""
+    return selection._replace(left_out_by=None if _is_for(selection.rule, task_classes) else "task-class")
 
 
 def only_selected(found: Iterable[Selection]) -> list[Selection]:

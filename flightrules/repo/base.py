@@ -107,6 +107,10 @@ def _named_by_ci(environ: Mapping[str, str]) -> list[str]:
     return [f"origin/{default}", default]
 
 
+def github_event_text(environ: Mapping[str, str], *keys: str) -> str | None:
+    return _dig(_github_event(environ), *keys)
+
+
 def _github_event(environ: Mapping[str, str]) -> Any:
     if not (path := environ.get("GITHUB_EVENT_PATH")):
         return None
@@ -114,8 +118,9 @@ def _github_event(environ: Mapping[str, str]) -> Any:
         with open(path, "rb") as file:
             return json.load(file)
     except (OSError, ValueError) as error:
-        message = f"the GitHub event that names the base cannot be read: {error}"
-        raise FlightRulesError(Problem("no-base", message, fix="name the base with --against REF")) from None
+        message = f"the GitHub event that describes the change cannot be read: {error}"
+        fix = "name the base with --against REF and, if a rule judges the title, give that with --title"
+        raise FlightRulesError(Problem("no-base", message, fix=fix)) from None
 
 
 def _dig(value: Any, *keys: str) -> str | None:

@@ -15,14 +15,14 @@ _STATUS = ("status", "--porcelain=v2", "-z", "--untracked-files=all", "--no-rena
 _LARGE_BYTES = 16 * 2**20
 
 
-def _entry(mode: str, oid: str) -> Entry | None:
+def raw_entry(mode: str, oid: str) -> Entry | None:
     return Entry(mode, oid) if mode.strip("0") else None
 
 
 def raw_edit(row: str) -> Edit:
     """One `:oldmode newmode oldid newid status` row of a raw diff."""
     old_mode, new_mode, old_id, new_id, _ = row[1:].split(" ")
-    return Edit(_entry(old_mode, old_id), _entry(new_mode, new_id))
+    return Edit(raw_entry(old_mode, old_id), raw_entry(new_mode, new_id))
 
 
 def _rows(output: bytes) -> Iterator[tuple[str, str]]:
@@ -67,10 +67,10 @@ class LocalChanges:
         for row in fields(self._status.output()):
             if row[0] == "1" and row[3] != ".":
                 _, _, _, _, index_mode, disk, _, index_id, path = row.split(" ", 8)
-                edits[path] = Edit(_entry(index_mode, index_id), _entry(disk, ""))
+                edits[path] = Edit(raw_entry(index_mode, index_id), raw_entry(disk, ""))
             elif row[0] == "u":
                 _, _, _, _, our_mode, _, disk, _, our_id, _, path = row.split(" ", 10)
-                edits[path] = Edit(_entry(our_mode, our_id), _entry(disk, ""))
+                edits[path] = Edit(raw_entry(our_mode, our_id), raw_entry(disk, ""))
             elif row[0] == "?":
                 path = row[2:].removesuffix("/")
                 mode = SUBMODULE if row.endswith("/") else disk_mode(os.lstat(f"{self._repository.root}/{path}"))

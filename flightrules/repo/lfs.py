@@ -15,6 +15,15 @@ _POINTER = re.compile(
 )
 
 
+def _pointer(blob: Blob) -> re.Match[bytes] | None:
+    return _POINTER.fullmatch(blob.data) if blob.size < 1024 else None
+
+
+def size_in_lfs(blob: Blob) -> int | None:
+    """The size of what a pointer stands for, which need not be here. None for any other blob."""
+    return int(pointer[2]) if (pointer := _pointer(blob)) else None
+
+
 class LfsStore:
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
@@ -26,7 +35,7 @@ class LfsStore:
 
     def content(self, blob: Blob, limit: int) -> Blob | None:
         """What a pointer stands for, or None if that is not here. Any other blob stands for itself."""
-        if blob.size >= 1024 or not (pointer := _POINTER.fullmatch(blob.data)):
+        if not (pointer := _pointer(blob)):
             return blob
         name = pointer[1].decode()
         place = f"{name[:2]}/{name[2:4]}/{name}"

@@ -31,6 +31,11 @@ def binding_lines(
     if findings:
         yield line((f"{'found' if changes else 'it binds'} {count(len(findings), 'finding')}:", "bold"))
         yield from finding_lines(findings, len(findings))
+    if changes and rule and rule.kind.reads == "messages":
+        yield line(("it binds these very words:", "bold"))
+        texts = (text for change in changes for fact in change.facts for text in (*masked(fact).split("\n"), ""))
+        yield from (line(("    | ", "dim"), text) for text in texts)
+        return
     if changes:
         yield line((f"it binds the change to {count(len(changes), 'file')}:", "bold"))
     for change in changes:

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 _FENCE_HINT = re.compile(rb"(?:```|~~~)[^\n]*\b(?:bad|good)\b", re.IGNORECASE)
 _ENDINGS = {"python": "py", "javascript": "js", "typescript": "ts", "rust": "rs", "ruby": "rb", "markdown": "md"}
 _ENDINGS |= {"bash": "sh", "shell": "sh", "kotlin": "kt", "csharp": "cs", "text": "txt", "": "txt"}
-_OPTIONS = dict.fromkeys(("expect", "bounded"))
+_OPTIONS = dict.fromkeys(("expect", "bounded", "message"))
 
 
 class Scenario(NamedTuple):
@@ -41,6 +41,8 @@ class Scenario(NamedTuple):
     bounded: str | None = None
     """Why this bad case is known to be missed."""
     modes: Mapping[str, str] | None = None
+    message: str | None = None
+    """That of its one commit, and its title."""
 
     @property
     def place(self) -> str:
@@ -53,7 +55,8 @@ class Scenario(NamedTuple):
             {path: blob_id(unix_lines(data), "sha256") for path, data in side.items()}
             for side in (self.before, self.after)
         ]
-        return content_hash([self.rule, self.kind, *sides, self.expect, self.bounded])[:32]
+        tested = [self.rule, self.kind, *sides, self.expect, self.bounded]
+        return content_hash([*tested, self.message] if self.message else tested)[:32]
 
 
 def testable(pack: Pack) -> dict[str, Rule]:
@@ -95,7 +98,9 @@ def _fenced(rule: Rule, path: str, data: bytes, problems: list[Problem]) -> Iter
                 options = {key: value for key, _, value in (word.partition("=") for word in words[1:])}
                 file = inner_path(options.pop("path")) if "path" in options else _likely_path(rule, language)
                 files = {file: token.content.encode()}
-                yield _checked(Scenario(rule.id, words[0].lower(), path, line, {}, files), options)
+                if rule.kind.reads == "messages":
+                    options.setdefault("message", token.content)
+                yield _checked(rule, Scenario(rule.id, words[0].lower(), path, line, {}, files), options)
             except ValueError as error:
                 problems.append(Problem("bad-scenario", str(error), path, line, id=rule.id))
 
@@ -116,7 +121,11 @@ def _likely_path(rule: Rule, language: str) -> str:
     raise ValueError("the scenario does not say which file it is; add path=... after `bad` or `good`")
 
 
-def _checked(scenario: Scenario, options: Mapping[str, object]) -> Scenario:
+def _checked(rule: Rule, scenario: Scenario, options: Mapping[str, object]) -> Scenario:
+    if rule.kind.reads == "messages" and "message" not in options:
+        raise ValueError(f'{rule.checker} judges a message; write message = "..."')
+    if rule.kind.reads != "messages" and "message" in options:
+        raise ValueError("`message` is only for require-message and forbid-message; remove it")
     for key, value in options.items():
         if key not in _OPTIONS:
             raise ValueError(
@@ -124,7 +133,7 @@ def _checked(scenario: Scenario, options: Mapping[str, object]) -> Scenario:
             )
         if not isinstance(value, str) or not value.strip():
             raise ValueError(f'`{key}` needs text; write {key}="..."')
-        if scenario.kind == "good":
+        if scenario.kind == "good" and key != "message":
             raise ValueError(f"`{key}` is only for a bad case; remove it")
     for path in (*scenario.before, *scenario.after):
         if ".git" in path.lower().split("/"):
@@ -167,6 +176,6 @@ def _folder(pack: Pack, folder: str, files: Mapping[str, bytes]) -> Scenario:
         {path.removeprefix(side): data for path, data in files.items() if path.startswith(side)}
         for side in ("before/", "after/")
     )
-    if before == after:
+    if before == after and rule.kind.reads != "messages":
         raise ValueError("the scenario changes nothing; put the files in before/ and after/ beside this one")
-    return _checked(Scenario(rule.id, kind, folder, None, before, after), options)
+    return _checked(rule, Scenario(rule.id, kind, folder, None, before, after), options)

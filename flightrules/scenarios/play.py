@@ -4,9 +4,11 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
+from flightrules.checkers.applying import reconsidered
 from flightrules.checkers.driver import evaluate
 from flightrules.checkers.runner import Runner
 from flightrules.checkers.subject import Subject
+from flightrules.model.commits import OwnCommit, Written
 from flightrules.model.findings import Outcome
 from flightrules.model.pack import Pack
 from flightrules.model.problem import Json
@@ -65,15 +67,24 @@ def play(
         )
         query = Query(Paths(change.edits), at, CHECK_STAGES, rule.task_classes)
         (selection,) = selections(replace(live, rules={rule.id: rule}), query)
+        subject = _with_message(Subject(live, change, runner, before), scenario.message)
+        selection = reconsidered(selection, subject, rule.task_classes)
         if selection.left_out_by:
             return _verdict(scenario, rule, Outcome(), f"the rule does not apply: {selection.reason}")
         # Asking, as for a change to policy alone, whether a gate also fails without the change shows a false catch.
-        outcomes = evaluate([rule], Subject(live, change, runner, before), probe_base=scenario.kind == "bad")
+        outcomes = evaluate([rule], subject, probe_base=scenario.kind == "bad")
         return _verdict(scenario, rule, outcomes[rule.id], "nothing was found")
 
     slow = {scenario.place: scenario for scenario in scenarios if pack.rules[scenario.rule].gate}
     played = runner.each("scenario", play_one, slow)
     return [played.get(scenario.place) or play_one(scenario) for scenario in scenarios]
+
+
+def _with_message(subject: Subject, message: str | None) -> Subject:
+    if message is None:
+        return subject
+    commit = OwnCommit("", message, {path: Written((old,), new) for path, (old, new) in subject.stored.edits.items()})
+    return replace(subject, commits=lambda: [commit], title=lambda: message.partition("\n")[0])
 
 
 def _needed_files(pack: Pack, gate: Gate, files: Collection[str]) -> list[str]:
@@ -100,6 +111,8 @@ def _verdict(scenario: Scenario, rule: Rule, outcome: Outcome, miss: str) -> Pla
             f"error: gate `{rule.gate}` fails without the bad case too; name what only it prints with expect="
         )
     shown = [outcome.output, *(f"{finding.code} {finding.message} {finding.text}" for finding in outcome.findings)]
+    if rule.kind.by == "built-in" and outcome.failure:
+        shown.append(outcome.failure)
     if scenario.expect and not any(scenario.expect in text for text in shown):
         return exploited(f"miss: it was refused, but nothing said `{scenario.expect}`")
     return Played(scenario, "REFUSED")

@@ -25,7 +25,9 @@ def find(rules: Sequence[Rule], side: Side) -> Found:
     gate = subject.pack.gates[rules[0].gate or ""]
 
     def judging(path: str) -> list[Rule]:
-        return [rule for rule in index.covering(path) if side.judges(rule, path)]
+        covering = [rule for rule in index.covering(path) if side.judges(rule, path)]
+        # The driver drops an old file's findings, but could not take that file out of an exit status.
+        return [rule for rule in covering if gate.gives_findings or side.is_before or subject.is_for(rule, path)]
 
     def in_scope(entries: Mapping[str, Entry]) -> list[str]:
         exempt = subject.exemptions.from_every_rule(entries)
