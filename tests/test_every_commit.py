@@ -114,6 +114,12 @@ def test_a_version_that_cannot_be_read_does_not_pass_and_its_waiver_covers_no_ot
     assert guarded.commit({"src/b.py": LEAK}).commit({"src/b.py": None}).check().verdict == UNCHECKED
 
 
+def test_a_waiver_is_not_voided_by_its_own_file_being_in_scope(repo):
+    enforce(repo, "forbid-pattern", pattern="AKIA", every_commit="true", when_paths=None)
+    waive(repo.commit({"a.txt": "unreadable".encode("utf-16-le")}))
+    assert disposition(repo.commit()) == "waived"
+
+
 def test_a_waiver_of_the_history_covers_neither_another_token_nor_its_return(guarded):
     waive(guarded.commit({"src/a.py": LEAK}).commit({"src/a.py": ""}))
     guarded.commit().move_main({"b": "1"}).git("rebase", "main")

@@ -11,11 +11,16 @@ from flightrules.model.records import Rule
 def bound_changes(rule: Rule, subject: Subject, outcome: Outcome) -> list[FileChange]:
     if rule.kind.reads == "messages":
         return list(checker_module(rule.kind.module).bound(rule, subject))
+    broken = {finding.path for finding in outcome.findings}
     if rule.kind.reads == "edits":
-        paths = {finding.path for finding in outcome.findings}
-        paths.update(filter(None, [subject.origin.successors.get(path) for path in paths]))
-        return file_changes(subject.change, subject.origin, sorted(paths), 1)
-    changes = changes_in_scope(rule, subject)
+        moved = filter(None, map(subject.origin.successors.get, broken))
+        return file_changes(subject.change, subject.origin, sorted({*broken, *moved}), 1)
+    # A pattern searches decisions too, and a decision cannot bind its own file.
+    changes = [
+        one
+        for one in changes_in_scope(rule, subject)
+        if one.path in broken or not subject.pack.keeps("decisions", one.path)
+    ]
     if rule.argument("every-commit"):
         changes += checker_module("every_commit").bound(rule, subject)
     # An audit finds more than the change brought.
