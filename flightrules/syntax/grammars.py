@@ -1,6 +1,7 @@
 """The languages that can be parsed, and how a file's name picks one."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from flightrules.model.scope import Scope
@@ -21,11 +22,11 @@ class Grammar(NamedTuple):
     contexts: tuple[str, ...] = (HOLE,)
     """Code that a pattern could be a part of, likeliest first. The first that it fits says what the pattern is."""
     other_contexts: tuple[str, ...] = ()
-    """Where the same text is another kind of node, as `a=1` is in a call. The pattern matches there too."""
+    """Where the same text can be another kind of node, as `a=1` is in a call."""
     aliases: str = ""
     family: str = ""
-    is_data: bool = False
-    """Whether almost any text is valid in it, so that it takes a pattern only when it is named."""
+    line_comment: str = ""
+    """What starts one, in a language whose names and calls are known to be spelt as in C."""
 
 
 def _in(*contexts: str) -> tuple[str, ...]:
@@ -38,10 +39,11 @@ _JAVASCRIPT = Grammar(
     "comment html_comment hash_bang_line",
     "string template_string regex jsx_text",
     "template_substitution",
-    _in("~", "try {} ~", "if (a) {} ~", "switch (a) { ~ }", "class A { ~ }", "~ class A {}", "class A ~ {}"),
-    _in("a = { ~ }", "a = ~", "<a ~ />", "~</a>"),
+    _in("~", "a = ~", "try {} ~", "if (a) {} ~", "switch (a) { ~ }", "class A { ~ }", "~ class A {}", "class A ~ {}"),
+    _in("a = { ~ }", "<a ~ />", "~</a>"),
     aliases="js jsx",
     family="javascript",
+    line_comment="//",
 )
 _TYPESCRIPT = _JAVASCRIPT._replace(
     name="typescript",
@@ -53,8 +55,8 @@ _TYPESCRIPT = _JAVASCRIPT._replace(
     aliases="ts",
 )
 _C = _in("void f() { ~; }", "void f() { ~ }", "~\n", "~;")
-_IN_CLASS = _in("class A { void f() { ~; } }", "class A { void f() { ~ } }", "class A { ~ }", "~", "~;")
-_IN_CLASS += _in("class A { ~ void f() {} }", "class A { void f() { try {} ~ } }", "class A { ~ a; }")
+_IN_METHOD = _in("class A { void f() { ~; } }", "class A { void f() { ~ } }", "class A { void f() { try {} ~ } }")
+_IN_CLASS = (*_IN_METHOD, *_in("class A { ~ }", "~", "~;", "class A { ~ void f() {} }", "class A { ~ a; }"))
 
 GRAMMARS = {
     grammar.name: grammar
@@ -69,8 +71,9 @@ GRAMMARS = {
             "string",
             "interpolation",
             _in("~", "try: pass\n~", "if a: pass\n~", "~\ndef f(): pass", "match a:\n  ~"),
-            _in("f(~)", "{~}"),
+            _in("f(~)", "{~}", "a: ~"),
             aliases="py",
+            line_comment="#",
         ),
         Grammar(
             "go",
@@ -80,6 +83,7 @@ GRAMMARS = {
             contexts=_in("func f() {\n~\n}", "~\n", "var a ~\n", "type A struct {\n~\n}"),
             other_contexts=_in("var a = A{~}\n", "var a ~\n"),
             aliases="golang",
+            line_comment="//",
         ),
         Grammar(
             "rust",
@@ -89,6 +93,7 @@ GRAMMARS = {
             contexts=_in("fn f() { ~ }", "fn f() { ~; }", "~", "~ fn f() {}", "fn f() { match a { ~ } }"),
             other_contexts=_in("type A = ~;"),
             aliases="rs",
+            line_comment="//",
         ),
         Grammar(
             "java",
@@ -97,6 +102,7 @@ GRAMMARS = {
             "string_literal character_literal",
             "string_interpolation",
             _IN_CLASS,
+            line_comment="//",
         ),
         Grammar("c", "c h", "comment", "string_literal char_literal system_lib_string", contexts=_C),
         Grammar(
@@ -115,6 +121,7 @@ GRAMMARS = {
             " interpolated_string_expression",
             "interpolation",
             _IN_CLASS,
+            _in("class A { ~ }"),
             aliases="cs c#",
         ),
         Grammar(
@@ -139,7 +146,7 @@ GRAMMARS = {
             "comment",
             "string heredoc_body regex bare_string",
             "interpolation",
-            _in("~", "begin\n~\nend"),
+            _in("begin\n~\nend"),
             _in("f(~)"),
             aliases="rb",
         ),
@@ -203,9 +210,8 @@ GRAMMARS = {
             "comment",
             "double_quote_scalar single_quote_scalar block_scalar",
             aliases="yml",
-            is_data=True,
         ),
-        Grammar("html", "html htm xhtml", "comment", "quoted_attribute_value text", is_data=True),
+        Grammar("html", "html htm xhtml", "comment", "quoted_attribute_value text"),
     )
 }
 
@@ -241,6 +247,13 @@ def named_endings(scope: Scope) -> Iterator[str]:
     for glob in scope.added:
         tail = glob.parts[-1].tail
         yield tail if ending_of(tail) else ""
+
+
+@lru_cache(maxsize=4096)
+def could_name(scope: Scope, ending: str) -> bool:
+    """False if `is_named_by` holds for no file that has the ending."""
+    lasts = (glob.parts[-1] for glob in scope.added)
+    return any(ending_of(last.tail) == ending and (ending or last.literal) for last in lasts)
 
 
 def is_named_by(scope: Scope, path: str) -> bool:
