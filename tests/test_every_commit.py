@@ -41,6 +41,16 @@ def test_removing_it_on_disk_is_not_enough_but_it_may_be_amended(guarded):
     assert guarded.check().verdict == ACCEPTED
 
 
+@pytest.mark.parametrize(
+    ("checker", "fields"),
+    [("forbid-syntax", {"pattern": "connect($A)"}), ("forbid-pattern", {"pattern": "AKIA", "within": "strings"})],
+)
+def test_parsed_code_is_searched_too(repo, checker, fields):
+    enforce(repo, checker, every_commit="true", **fields).commit({"src/a.py": "# " + LEAK})
+    assert repo.commit({"src/a.py": ""}).check().verdict == ACCEPTED
+    assert codes(repo.commit({"src/a.py": LEAK}).commit({"src/a.py": ""})) == ["in-history"]
+
+
 def test_without_the_field_only_the_result_counts(repo):
     assert repo.commit({"src/a.py": "eval(x)"}).commit({"src/a.py": "x"}).check().verdict == ACCEPTED
 

@@ -122,7 +122,8 @@ class _Search:
             name = rule_of(key)
             if path not in judged.get(name, ()) or len(self._findings[name]) > MAX_FINDINGS:
                 continue
-            gone = [one for one in findings if self._is_gone(key, code_of(one, lines), inherited)]
+            # A doubt about a whole file has no code to recognise.
+            gone = [one for one in findings if not one.lines or self._is_gone(key, code_of(one, lines), inherited)]
             if key != name:
                 self._causes[name] += [f"in {commit.name}, {one.place} {one.message}" for one in gone[:1]]
                 continue

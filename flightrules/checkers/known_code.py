@@ -15,7 +15,7 @@ _TOKEN = re.compile(r"""\w+|[^\w\s'"`,;()\\]""")
 
 
 def code_of(finding: Finding, lines: Lines) -> str:
-    return _tokens(finding.lines, lines) if finding.lines else finding.path
+    return _tokens(finding.lines, lines)
 
 
 def _tokens(span: range, lines: Lines) -> str:
@@ -53,7 +53,7 @@ class KnownCode:
         by_rule: dict[str, _Code] = defaultdict(_Code)
         for name, findings, lines in self._files:
             spans = merged((finding.lines for finding in findings if finding.lines), MARGIN)
-            by_rule[name].regions.update(code_of(finding, lines) for finding in findings)
+            by_rule[name].regions.update(code_of(finding, lines) for finding in findings if finding.lines)
             by_rule[name].surroundings += [_tokens(span, lines) for span in spans]
         return by_rule
 

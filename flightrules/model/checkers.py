@@ -77,7 +77,7 @@ KINDS = {
     for kind in (
         Kind("forbid-pattern", "built-in", "files", "patterns", (_REGEX, _WITHIN, _EVERY_COMMIT)),
         Kind("require-pattern", "built-in", "files", "patterns", (_REGEX, _WITHIN)),
-        Kind("forbid-syntax", "built-in", "files", "syntax", _SYNTAX, "syntax.rules"),
+        Kind("forbid-syntax", "built-in", "files", "syntax", (*_SYNTAX, _EVERY_COMMIT), "syntax.rules"),
         Kind("require-syntax", "built-in", "files", "syntax", _SYNTAX, "syntax.rules"),
         Kind("forbid-import", "built-in", "files", "imports", (_MODULES,), "syntax.module_names"),
         Kind("require-change", "built-in", "change", "require_change", _COUNTERPART),
