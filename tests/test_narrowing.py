@@ -14,7 +14,7 @@ from tests.governed import (
     prose,
     waive,
 )
-from tests.support import ACCEPTED, BLOCKED, TOML, UNCHECKED, gate_table, refused, rule_path, rule_text
+from tests.support import ACCEPTED, BLOCKED, TOML, UNCHECKED, gate_table, load, refused, rule_path, rule_text
 
 BAD = prose("a") + "eval(x)\n" + prose("b")
 FILES = {"src/old.py": BAD, "lib/outside.py": prose("c") + "eval(y)\n"}
@@ -144,3 +144,21 @@ def test_other_edits_a_reformat_and_a_rename_do_not(documented, text):
 @pytest.mark.parametrize("content", ["@route".encode("utf-16-le"), lfs_pointer(5)])
 def test_lines_that_cannot_be_read_do_not_pass(documented, content):
     assert documented.write({"src/new.py": content}).check().verdict == UNCHECKED
+
+
+@pytest.mark.parametrize(
+    ("plain", "field"),
+    [
+        ({}, {"files": "added"}),
+        ({}, {"every_commit": "true"}),
+        ({"checker": "require-change", "pattern": "docs"}, {"when_pattern": "x"}),
+        ({"checker": "require-message", "pattern": "x"}, {"of": "title"}),
+        ({"checker": "limit", "max_lines": 1}, {"max_changed_files": 1}),
+    ],
+)
+def test_a_field_is_hashed_only_where_it_is_set(plain, field):
+    def digest(**fields):
+        return load({rule_path(): rule_text(**plain, **fields)}).require().digest
+
+    assert digest(**field) != digest()
+    assert digest(every_commit="false") == digest()
