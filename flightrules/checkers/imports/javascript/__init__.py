@@ -1,0 +1,1 @@
+"""The imports of JavaScript and TypeScript."""

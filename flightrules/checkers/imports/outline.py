@@ -1,0 +1,50 @@
+"""What is kept of a file once it has been parsed."""
+
+from array import array
+from bisect import bisect_right
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from flightrules.checkers.imports.records import Import, Language, Module
+from flightrules.model.content import Unsearchable
+from flightrules.model.findings import Finding
+from flightrules.model.tree import Blob
+from flightrules.syntax.grammars import grammar_of
+from flightrules.syntax.parsed import Parsed, source_of
+
+SHARE = 150
+
+
+class Outline(NamedTuple):
+    path: str
+    module: Module
+    line_starts: "array[int]"
+    unparsed: list[tuple[range, str]]
+    """Lines, and their text."""
+
+    def finding(self, imported: Import, message: str) -> Finding:
+        first, last = (bisect_right(self.line_starts, offset) for offset in (imported.start, imported.end))
+        return Finding(
+            self.path,
+            first,
+            message,
+            last_line=last if last > first else 0,
+            column=imported.start - self.line_starts[first - 1] + 1,
+            end_column=imported.end - self.line_starts[last - 1] + 1,
+        )
+
+
+@dataclass(frozen=True)
+class Outliner:
+    language: Language
+
+    def __call__(self, blob: Blob) -> Outline:
+        grammar = grammar_of(blob.path)
+        assert grammar
+        parsed = Parsed(blob.path, source_of(blob), grammar)
+        try:
+            module = self.language.read(parsed)
+        except RecursionError:
+            raise Unsearchable(f"{blob.path} has an import that is nested too deeply; flatten it") from None
+        unparsed = [(lines, parsed.text_of(lines)) for lines in parsed.unparsed]
+        return Outline(blob.path, module, array("I", parsed.line_starts), unparsed)

@@ -1,0 +1,111 @@
+"""The forbidden imports in the files of one language."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from flightrules.checkers.imports.barrels import Barrels
+from flightrules.checkers.imports.entries import Entries, path_of
+from flightrules.checkers.imports.files import Files, examined
+from flightrules.checkers.imports.outline import SHARE, Outline, Outliner
+from flightrules.checkers.imports.records import Import, Language
+from flightrules.checkers.imports.screen import Screen
+from flightrules.checkers.side import Side
+from flightrules.model.findings import ByFile, Finding, Findings, by_place, doubts_of
+from flightrules.model.reach import RuleIndex
+from flightrules.model.records import Rule
+from flightrules.model.tree import REGULAR, Entry
+
+# How many files' imports are held at a time.
+_MOST_SCANNED = 4000
+_MOST_PARSED = 1200
+
+
+def _batches(side: Side, paths: Sequence[str], size: int) -> Iterator[Side]:
+    """They share the side's record of what could not be read."""
+    for start in range(0, len(paths), size):
+        yield replace(side, entries={path: side.entries[path] for path in paths[start : start + size]})
+
+
+class Search:
+    def __init__(self, language: Language, rules: Sequence[Rule], files: Files) -> None:
+        self._rules, self._outliner = RuleIndex(rules), Outliner(language)
+        self._resolver = language.resolver(files, sorted({entry for rule in rules for entry in _modules(rule)}))
+        self._entries = Entries(self._resolver)
+        self._screen = Screen(language, self._resolver, self._entries)
+        self._barrels = Barrels(self._outliner, self._resolver, self._entries, self._screen)
+
+    def findings(self, side: Side) -> ByFile:
+        scanned = _batches(side, list(side.entries), _MOST_SCANNED)
+        suspects = sorted(path for batch in scanned for path in self._screen.suspects(batch))
+        findings: ByFile = {}
+        for batch in _batches(side, suspects, _MOST_PARSED):
+            outlines = examined(batch, self._outliner, SHARE)
+            opened = {file for path, outline in outlines.items() for file in self._opened(path, outline.module.imports)}
+            self._barrels.load(self._screen.leaking(opened))
+            findings |= {path: self._in_file(outline) for path, outline in outlines.items()}
+        return findings
+
+    def may_pass_on(self, entries: Mapping[str, Entry]) -> bool:
+        """Whether any of the files could give a forbidden module's names to those that import it."""
+        return bool(self._screen.leaking([path for path, entry in entries.items() if entry.mode in REGULAR]))
+
+    def _opened(self, path: str, imports: Iterable[Import]) -> Iterator[str]:
+        for imported in imports:
+            target = self._resolver.resolve(path, imported.reference)
+            if not self._entries.forbidding(path, target):
+                yield from (file for file, members in target.files if members or imported.uses)
+                yield from self._opened(path, imported.names)
+
+    def _in_file(self, outline: Outline) -> dict[str, Findings]:
+        path, rules = outline.path, self._rules.covering(outline.path)
+        findings: dict[str, list[Finding]] = defaultdict(list)
+        for key, finding in self._among(outline, outline.module.imports, rules):
+            findings[key].append(finding)
+        for lines, text in outline.unparsed:
+            if self._screen.could_match(path, text):
+                last = lines[-1] if len(lines) > 1 else 0
+                doubt = Finding(path, lines.start, "does not parse, and could hold a forbidden import", last_line=last)
+                for rule in rules:
+                    findings[doubts_of(rule.id)].append(doubt)
+        return {key: sorted(listed, key=by_place) for key, listed in findings.items()}
+
+    def _among(
+        self, outline: Outline, imports: Iterable[Import], rules: Collection[Rule]
+    ) -> Iterator[tuple[str, Finding]]:
+        for imported in imports:
+            (messages, doubt), unbroken = self._verdict(outline.path, imported), []
+            for rule in rules:
+                if broken := [messages[entry] for entry in _modules(rule) if entry in messages] if messages else []:
+                    yield rule.id, outline.finding(imported, broken[0])
+                elif doubt:
+                    yield doubts_of(rule.id), outline.finding(imported, f"has an import that {doubt}")
+                else:
+                    unbroken.append(rule)
+            if unbroken:
+                yield from self._among(outline, imported.names, unbroken)
+
+    def _verdict(self, path: str, imported: Import) -> tuple[dict[str, str], str]:
+        """A message for each entry that forbids an import, and any doubt.
+
+        A message is part of a finding's identity, so it gives the module as resolved, and never as it was written.
+        """
+        messages: dict[str, str] = {}
+        doubt = ""
+        for members in ((), *imported.uses):
+            target = self._resolver.resolve(path, imported.reference.plus(members))
+            for entry, covered in self._entries.forbidding(path, target).items():
+                below = "" if members or covered in (entry, path_of(entry)) else f"{covered}, which is in "
+                messages.setdefault(entry, f"{'uses' if members else 'imports'} {below}the forbidden module {entry}")
+            source = self._barrels.behind(target)
+            if source.entries:
+                name = (*imported.reference.members, *members)[-1]
+                for entry in source.entries - self._entries.around(path):
+                    messages.setdefault(entry, f"imports {name}, a re-export from the forbidden module {entry}")
+            doubt = doubt or target.doubt or source.doubt
+        return messages, doubt
+
+
+def _modules(rule: Rule) -> Sequence[str]:
+    modules: Sequence[str] = rule.argument("modules")
+    return modules
