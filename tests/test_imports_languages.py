@@ -27,8 +27,8 @@ def outcome(empty):
 
 def underlined(outcome, text):
     assert outcome.error is None
-    lines = text.split("\n")
-    return " ".join(lines[one.line - 1][one.column - 1 : one.end_column - 1] for one in outcome.findings)
+    lines, findings = text.split("\n"), sorted(outcome.findings, key=lambda one: (one.line, one.column))
+    return " ".join(lines[one.line - 1][one.column - 1 : one.end_column - 1] for one in findings)
 
 
 def cases(path, *rows):
@@ -65,6 +65,7 @@ PYTHON = cases(
     ("app.db", "from .db import y\nfrom .......db import z", ""),
     ("app.web.secret", "from . import secret", "secret"),
     ("app.db", "import app.web\napp.db.query()", "app.web"),
+    ("app.db", "import app.api, app.db\napp.db.query()", "app.db"),
     ("requests", "from .requests import y", ""),
     ("db", "from ..db import y", "", PACKAGE),
     ("src/app/db", "import app.db.models", "app.db.models"),
@@ -80,7 +81,7 @@ PYTHON = cases(
     ("view", "import view", "view"),
     ("a.b", "importlib.import_module('a.b')\n__import__(name='a.' 'b')\nprint('a.b')", "a.b a.' 'b"),
     ("a.b", "from importlib import import_module as load\nload(f'a.b.{x}')\nload(x)", "a.b.{x}"),
-    ("a.b", "import_module('.b', 'a')\n__import__('a', fromlist=['b'])", ".b 'b'"),
+    ("a.b", "import_module('.b', 'a')\n__import__('a', fromlist=['b'])", ".b b"),
     ("app.db", "import_module('..db', __package__)", "..db"),
     ("app.db", "from app.shared import slug, S, own, Pool", "S Pool", PYTHON_BARREL),
     ("src/app/db", "from .. import shared\nshared.S()", "shared", PYTHON_BARREL),
@@ -107,6 +108,8 @@ TYPESCRIPT = cases(
     ("pg", "import a from 'pg'\nimport type {T} from \"pg/x\"\nimport 'pg'\nimport 'pgx'", "pg pg/x pg"),
     ("pg", "export {a} from 'pg'\nexport * from 'pg'\nexport * as n from 'pg'", "pg pg pg"),
     ("pg", "require('pg')\nimport(/* c */ `pg`)\nimport x = require('pg')\nlet t: import('pg').T", "pg pg pg pg"),
+    ("pg", "export type * from 'pg'", "pg"),
+    ("pg", "export type A<S = unknown> = import('pg').A<S>;", "pg"),
     ("pg", "export import y = require('pg')", "pg"),
     ("pg", "require('\\x70g')\nimport(`pg/${x}`)\nimport(`pg${x}`)\nrequire(x)\nrequire()", "\\x70g pg"),
     ("pg", "// import 'pg'\nconst s = \"require('pg')\"\nf('pg')\nimport './pg'", ""),
@@ -151,6 +154,7 @@ TYPESCRIPT = cases(
         WORKSPACE | {"package.json": "{}", "pnpm-workspace.yaml": "packages:\n  - packages/**\n"},
     ),
     ("src/db", "import { slug, p, Row, all, a, b, wrap } from '../lib'", "p Row all a b", BARREL),
+    ("pg", "import { a } from './x'", "", {"src/web/x.ts": "export type * as b from 'pg'\nexport * from 'y'"}),
     ("src/db", "import x from '../lib/index.js'\nimport '../lib'", "x", BARREL),
     ("src/db", "import * as one from '../lib'\nimport * as two from '../lib'\none.slug(two.p)", "two", BARREL),
     ("src/db", "const { slug, p: q } = await import('../lib')\nrequire('../lib').a", "p a", BARREL),
@@ -189,6 +193,8 @@ RUST = cases(
     ("std::fs", "use std::*;\nfn f() { fs::read() }", "*"),
     ("serde-json", "extern crate serde_json as j;\n#[derive(serde_json::X)] struct A;", "serde_json serde_json::X"),
     ("log", "use crate::log;\nfn f() { log::x() }", ""),
+    ("anyhow", "use anyhow::anyhow;", "anyhow"),
+    ("std::fs", "fn f()->std::fs::A { return ::std::fs::b() }", "std::fs::A ::std::fs::b"),
     ("log", "mod log;\nfn f() { log::x() }", ""),
     ("src/db", "pub use crate::db::Pool;\nuse super::super::db;\nuse super::db as x;", "crate::db db"),
     ("crate::db", "mod t { use super::super::super::db::X; }\nuse self::db::Y;", "super::super::super::db"),

@@ -29,7 +29,7 @@ def read(parsed: Parsed) -> Module:
     return Module(imports)
 
 
-def _module_name(path: str, text: str) -> str:
+def read_module_name(path: str, text: str) -> str:
     if not (line := _MODULE_LINE.search(text)):
         raise ValueError("it has no `module` line")
     return line[1]
@@ -38,7 +38,7 @@ def _module_name(path: str, text: str) -> str:
 class GoResolver(Resolver):
     @cached_property
     def _modules(self) -> Settings[str]:
-        return Settings(self.files, _module_name).load(self.files.named("go.mod"))
+        return Settings(self.files, read_module_name).load(self.files.named("go.mod"))
 
     @cached_property
     def _folders(self) -> dict[str, list[str]]:

@@ -2,6 +2,7 @@
 
 from array import array
 from bisect import bisect_right
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -46,5 +47,16 @@ class Outliner:
             module = self.language.read(parsed)
         except RecursionError:
             raise Unsearchable(f"{blob.path} has an import that is nested too deeply; flatten it") from None
-        unparsed = [(lines, parsed.text_of(lines)) for lines in parsed.unparsed]
-        return Outline(blob.path, module, array("I", parsed.line_starts), unparsed)
+        lines = _without(parsed.text, module.understood).split("\n") if parsed.unparsed else []
+        unparsed = [(numbers, "\n".join(lines[numbers.start - 1 : numbers.stop - 1])) for numbers in parsed.unparsed]
+        return Outline(blob.path, module._replace(understood=()), array("I", parsed.line_starts), unparsed)
+
+
+def _without(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    """Every line keeps its number."""
+    kept, done = [], 0
+    for start, end in spans:
+        if start >= done:
+            kept += [text[done:start], "\n" * text.count("\n", start, end)]
+            done = end
+    return "".join(kept) + text[done:]

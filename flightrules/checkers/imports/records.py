@@ -8,6 +8,7 @@ from flightrules.checkers.imports.files import Files
 from flightrules.syntax.parsed import Parsed
 
 Members = tuple[str, ...]
+ReadSettings = Callable[[str, str], object]
 
 EVERY_NAME = "*"
 
@@ -50,6 +51,8 @@ class Module(NamedTuple):
     """Names that it may define too."""
     is_open: bool = False
     """Whether it may define any name at all."""
+    understood: Sequence[tuple[int, int]] = ()
+    """The offsets of statements that were read in full, whatever errors are in them or beside them."""
 
 
 class Mentions(NamedTuple):
@@ -105,5 +108,9 @@ class Language(NamedTuple):
     """Of a path and its text."""
     read: Callable[[Parsed], Module]
     resolver: type[Resolver]
-    settings: tuple[str, ...] = ()
-    """How the names start of the files that say what its imports mean."""
+    settings: tuple[tuple[str, ReadSettings], ...] = ()
+    """The files that say what its imports mean: how their names start, and what reads that part of them."""
+
+    def reader_of_settings(self, path: str) -> ReadSettings | None:
+        name = path.rpartition("/")[2]
+        return next((read for start, read in self.settings if name.startswith(start)), None)

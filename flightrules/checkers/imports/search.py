@@ -8,7 +8,7 @@ from flightrules.checkers.imports.barrels import Barrels
 from flightrules.checkers.imports.entries import Entries, path_of
 from flightrules.checkers.imports.files import Files, examined
 from flightrules.checkers.imports.outline import SHARE, Outline, Outliner
-from flightrules.checkers.imports.records import Import, Language
+from flightrules.checkers.imports.records import EVERY_NAME, Export, Import, Language
 from flightrules.checkers.imports.screen import Screen
 from flightrules.checkers.side import Side
 from flightrules.model.findings import ByFile, Finding, Findings, by_place, doubts_of
@@ -46,9 +46,13 @@ class Search:
             findings |= {path: self._in_file(outline) for path, outline in outlines.items()}
         return findings
 
-    def may_pass_on(self, entries: Mapping[str, Entry]) -> bool:
-        """Whether any of the files could give a forbidden module's names to those that import it."""
-        return bool(self._screen.leaking([path for path, entry in entries.items() if entry.mode in REGULAR]))
+    def barrels_among(self, entries: Mapping[str, Entry]) -> set[str]:
+        """The files that could give a forbidden module's names to those that import them."""
+        return self._screen.leaking([path for path, entry in entries.items() if entry.mode in REGULAR])
+
+    def is_leak(self, path: str, export: Export) -> bool:
+        messages, doubt = self._verdict(path, Import(export.reference, 0, 0, uses=[(EVERY_NAME,)]))
+        return bool(messages or doubt)
 
     def _opened(self, path: str, imports: Iterable[Import]) -> Iterator[str]:
         for imported in imports:
@@ -95,13 +99,14 @@ class Search:
         for members in ((), *imported.uses):
             target = self._resolver.resolve(path, imported.reference.plus(members))
             for entry, covered in self._entries.forbidding(path, target).items():
-                below = "" if members or covered in (entry, path_of(entry)) else f"{covered}, which is in "
+                is_whole = covered in (self._resolver.spelling(entry), path_of(entry))
+                below = "" if members or is_whole else f"{covered}, which is in "
                 messages.setdefault(entry, f"{'uses' if members else 'imports'} {below}the forbidden module {entry}")
             source = self._barrels.behind(target)
             if source.entries:
-                name = (*imported.reference.members, *members)[-1]
+                how = "uses" if members else f"imports {imported.reference.members[-1]},"
                 for entry in source.entries - self._entries.around(path):
-                    messages.setdefault(entry, f"imports {name}, a re-export from the forbidden module {entry}")
+                    messages.setdefault(entry, f"{how} a re-export from the forbidden module {entry}")
             doubt = doubt or target.doubt or source.doubt
         return messages, doubt
 

@@ -64,7 +64,11 @@ def _package(path: str, text: str) -> Package:
     )
 
 
-def _pnpm_members(path: str, text: str) -> Scope | None:
+def read_aliases(path: str, text: str) -> Package:
+    return _package(path, text)._replace(dependencies=frozenset())
+
+
+def read_pnpm_members(path: str, text: str) -> Scope | None:
     import yaml
 
     try:
@@ -87,7 +91,7 @@ class Packages:
         self._files = files
         self._paths = [path for path in files.named("package.json") if "node_modules/" not in path]
         self._packages = Settings(files, _package).load(self._paths)
-        self._pnpm = Settings(files, _pnpm_members).load(files.named("pnpm-workspace.yaml"))
+        self._pnpm = Settings(files, read_pnpm_members).load(files.named("pnpm-workspace.yaml"))
         self.around = cache(self._around)
         self._members = cache(self._members_of)
 

@@ -7,19 +7,25 @@ from functools import cached_property
 from ast_grep_py import SgNode
 
 from flightrules.checkers.imports.records import EVERY_NAME, Export, Import, Members, Module, Reference
-from flightrules.checkers.imports.source import Uses, code_of, parts_of, span, unescaped
+from flightrules.checkers.imports.source import MOST_MEMBERS, Uses, code_of, parts_of, span, unescaped
 from flightrules.syntax.parsed import Parsed
 
 _CALLEE = {"field": "function", "regex": r"^(?:import|(?:module\.)?require)$"}
 _CALL = {"kind": "call_expression", "has": _CALLEE}
 _SITES = {"rule": {"any": [{"kind": "import_statement"}, {"kind": "export_statement"}, _CALL]}}
 _ASSIGNED = {"field": "left", "regex": r"^(?:module\.exports|(?:module\.)?exports\.[\w$]+)$"}
+_MODIFIERS = ("type", "typeof", "defer", "source")
 _WRAPPERS = ("await_expression", "parenthesized_expression", "as_expression", "non_null_expression")
 _EXPORTED_REQUIRE = re.compile(r"""export\s+import\s+([\w$]+)\s*=\s*require\s*\(\s*["']([^"'\n]+)""")
 
 
 def read(parsed: Parsed) -> Module:
     return _Reader(parsed).module()
+
+
+def _field(node: SgNode, name: str) -> SgNode:
+    """Code that does not parse may lack any part."""
+    return node.field(name) or node
 
 
 def _name(node: SgNode) -> str:
@@ -38,6 +44,16 @@ def _specifier(node: SgNode | None) -> Import | None:
     return (
         Import(Reference(unescaped(text)), start + 1 + len(text) - len(kept), start + 1 + len(text)) if text else None
     )
+
+
+def _is_understood(statement: SgNode) -> bool:
+    """The grammars lack some forms that change nothing here: `export type * from`, and `import("a").B<C>`."""
+    if statement.kind() == "call_expression":
+        return statement.text().startswith("import") and bool(_required(statement))
+    if not (source := statement.field("source")):
+        return False
+    errors = statement.find_all(kind="ERROR")
+    return source.text()[-1:] in "'\"" and all(error.text() in _MODIFIERS for error in errors)
 
 
 def _required(call: SgNode) -> Import | None:
@@ -63,15 +79,16 @@ class _Reader:
             readers[node.kind()](node)
         if "exports" in parsed.text:
             for assignment in parsed.find_all({"rule": {"kind": "assignment_expression", "has": _ASSIGNED}}):
-                target = assignment["left"].text().rpartition("exports")[2]
-                self._assigned(target[1:] or EVERY_NAME, assignment["right"])
+                target = _field(assignment, "left").text().rpartition("exports")[2]
+                self._assigned(target[1:] or EVERY_NAME, _field(assignment, "right"))
         for name, value in self._values:
             if reference := self._meant_by(value):
                 self._exports.append(Export(name, reference))
             else:
                 self._defined.add(name)
         is_open = self._is_open or all(node.kind() != "export_statement" for node in sites)
-        return Module(self._imports, self._exports, self._defined, is_open=is_open)
+        understood = [span(node) for node in sites if _is_understood(node)] if parsed.unparsed else []
+        return Module(self._imports, self._exports, self._defined, is_open=is_open, understood=understood)
 
     @cached_property
     def _uses(self) -> Uses:
@@ -153,8 +170,8 @@ class _Reader:
     def _meant_by(self, value: SgNode) -> Reference | None:
         """Of an expression that only names something imported."""
         members: Members = ()
-        while value.kind() == "member_expression":
-            value, members = value["object"], (value["property"].text(), *members)
+        while value.kind() == "member_expression" and (owner := value.field("object")):
+            value, members = owner, (_field(value, "property").text(), *members[:MOST_MEMBERS])
         if value.kind() == "call_expression":
             required = _required(value)
             return required.reference.plus(members) if required else None
@@ -168,11 +185,11 @@ class _Reader:
         while holder and holder.kind() in _WRAPPERS:
             holder = holder.parent()
         if holder and holder.kind() == "member_expression":
-            reference = reference.plus([holder["property"].text()])
-            names.append(Import(reference, *span(holder["property"])))
+            reference = reference.plus([_field(holder, "property").text()])
+            names.append(Import(reference, *span(_field(holder, "property"))))
             holder = holder.parent()
         if holder and holder.kind() == "variable_declarator":
-            pattern = holder["name"]
+            pattern = _field(holder, "name")
             if pattern.kind() == "identifier":
                 bound = self._bind(pattern, reference, pattern)
                 names = [names[0]._replace(uses=bound.uses) if names else bound]

@@ -44,7 +44,7 @@ class JavaScriptResolver(Resolver):
         specifier = reference.start.partition("?")[0]
         if is_relative := bool(_RELATIVE.match(specifier)):
             # `..` and `db/` are folders, whatever file stands beside them.
-            specifier = join(beside(path, specifier), "index" * specifier.endswith(("/", ".")))
+            specifier = beside(path, specifier + "/index" if specifier.endswith(("/", ".")) else specifier)
         target = self._target(self._context(path.rpartition("/")[0]), specifier, is_relative)
         if reference.members:
             return target._replace(files=[(file, reference.members) for file, _ in target.files])

@@ -29,7 +29,7 @@ class _Option(NamedTuple):
     """Of the file that sets it."""
 
 
-def _parse(path: str, text: str) -> dict[str, Any]:
+def read_config(path: str, text: str) -> dict[str, Any]:
     data = json_object(text)
     options = table(data.get("compilerOptions"))
     kept = {key: options[key] for key in ("paths", "baseUrl") if key in options}
@@ -44,7 +44,7 @@ class Configs:
     def __init__(self, files: Files, packages: Packages) -> None:
         self._files, self._packages = files, packages
         usual = [path for path in files.entries if "sconfig" in path and _USUAL_NAME.search(path)]
-        self._settings = Settings(files, _parse).load(usual)
+        self._settings = Settings(files, read_config).load(usual)
         self._config = cache(self._config_of)
         self.groups = cache(self._groups)
 

@@ -1,12 +1,13 @@
 """The imports in a Python file's tree."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 from ast_grep_py import SgNode
 
 from flightrules.checkers.imports.python.mentions import is_barrel, reference_to
-from flightrules.checkers.imports.records import EVERY_NAME, Export, Import, Module, Reference
+from flightrules.checkers.imports.records import EVERY_NAME, Export, Import, Members, Module, Reference
 from flightrules.checkers.imports.source import Uses, code_of, parts_of, span, unescaped
 from flightrules.syntax.parsed import Parsed, any_kind
 
@@ -19,11 +20,13 @@ def read(parsed: Parsed) -> Module:
     code, statements = code_of(parsed), parsed.find_all(_STATEMENTS)
     edges = [0, *(offset for statement in statements for offset in span(statement)), len(code)]
     uses = Uses.in_code(";".join(code[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)))
+    shares = _shared_out(uses, statements)
     imports: list[Import] = []
     exports, importers, bound_names = [], set(_IMPORTERS), set[str]()
     passes_on = is_barrel(parsed.path, parsed.text)
     for statement in statements:
-        found, bound = _plain(statement, uses) if statement.kind() == "import_statement" else _from(statement, uses)
+        is_plain = statement.kind() == "import_statement"
+        found, bound = _plain(statement, uses, shares) if is_plain else _from(statement, uses)
         imports += found
         bound_names.update(name for name, _ in bound)
         importers.update(name for name, (_, members) in bound if members and members[-1] in _IMPORTERS)
@@ -44,13 +47,26 @@ def _names(statement: SgNode) -> Iterator[tuple[SgNode, str]]:
         yield node.field("name") or node, alias.text() if alias else ""
 
 
-def _plain(statement: SgNode, uses: Uses) -> tuple[list[Import], list[Export]]:
+def _shared_out(uses: Uses, statements: list[SgNode]) -> dict[Members, list[Members]]:
+    """`import a.b` and `import a.c` both bind `a`. Each use goes to the one nearest to it, and so is found once."""
+    plain = (statement for statement in statements if statement.kind() == "import_statement")
+    modules = {reference_to(node.text()).members for one in plain for node, alias in _names(one) if not alias}
+    owners = {module[: count + 1]: module for module in sorted(modules, reverse=True) for count in range(len(module))}
+    shares = defaultdict(list)
+    for members in uses.every:
+        prefixes = (members[:count] for count in range(len(members), 0, -1))
+        if len(members) > 1 and (owner := next(filter(None, map(owners.get, prefixes)), None)):
+            shares[owner].append(members[1:])
+    return dict(shares)
+
+
+def _plain(statement: SgNode, uses: Uses, shares: dict[Members, list[Members]]) -> tuple[list[Import], list[Export]]:
     imports, bound = [], []
     for node, alias in _names(statement):
         if (reference := reference_to(node.text())).members:
             # `import a.b` binds `a`, and so gives `a.c` too.
             name, given = (alias, reference) if alias else (reference.members[0], Reference("", reference.members[:1]))
-            whole = Import(given, *span(node), uses=uses.through(name))
+            whole = Import(given, *span(node), uses=uses.through(name) if alias else shares.get(reference.members, ()))
             imports.append(Import(reference, *span(node), names=[whole]))
             bound.append(Export(name, given))
     return imports, bound
@@ -84,14 +100,19 @@ def _dynamic(parsed: Parsed, importers: set[str]) -> Iterator[Import]:
             if reference.start and package and (above := reference_to(_literal(package)).members):
                 reference = Reference("", above[: len(above) + 1 - len(reference.start)] + reference.members)
             listed = parts_of(arguments.get(3) or arguments.get("fromlist"))
-            names = [Import(reference.plus([_literal(item)]), *span(item)) for item in listed if _literal(item)]
-            start, end = span(node)
-            yield Import(reference, start + 1, end - 1, names)
+            names = [
+                Import(reference.plus([_literal(item)]), *_between_quotes(item)) for item in listed if _literal(item)
+            ]
+            yield Import(reference, *_between_quotes(node), names)
+
+
+def _between_quotes(string: SgNode) -> tuple[int, int]:
+    return span(string.find_all(kind="string_start")[0])[1], span(string.find_all(kind="string_end")[-1])[0]
 
 
 def _literal(node: SgNode) -> str:
     """Empty for anything but a string that is written out. Of an f-string, the whole parts before its first field."""
-    if node.kind() not in ("string", "concatenated_string"):
+    if node.kind() not in ("string", "concatenated_string") or not node.find(kind="string_end"):
         return ""
     text = ""
     for part in node.find_all(any=[{"kind": "string_content"}, {"kind": "interpolation"}]):

@@ -11,12 +11,16 @@ from flightrules.checkers.imports.records import EVERY_NAME, Export, Import, Mem
 from flightrules.checkers.imports.source import MOST_MEMBERS, Uses, code_of
 from flightrules.syntax.parsed import Parsed
 
-_NAME = r"(?:r#)?\w++"
+_NAME = r"(?:r\#)?\w++"
 _PATH = rf"(?:::\s*+)?{_NAME}(?:\s*+::\s*+{_NAME})*+"
+_KEYWORD = r"(?:as|break|const|dyn|else|for|if|impl|in|let|match|mut|pub|return|type|where|while)\b"
 _ITEM = re.compile(
-    rf"(?P<public>\bpub\b\s*+(?:\([\w\s:]*+\)\s*+)?)?"
-    rf"\b(?:(?P<use>use|extern\s+crate)\b(?=(?P<tree>(?:(?!\buse\b)[\w\s:{{}},*#$])*+);)|mod\s+(?P<module>{_NAME})\s*+(?P<body>\{{)?)"
-    rf"|(?P<brace>[{{}}])|(?<![\w.>])(?P<path>(?:::\s*+)?{_NAME}(?:\s*+::\s*+{_NAME})++)|(?<=[.>])\w++"
+    rf"""(?P<public> \bpub\b \s*+ (?: \([\w\s:]*+\) \s*+ )? )?
+    \b(?: (?P<use> use | extern\s+crate )\b (?= (?P<tree> (?: (?!\b(?:use|extern)\b) [\w\s:{{}},*\#$] )*+ ) ; )
+        | mod\s+ (?P<module> {_NAME} ) \s*+ (?P<body> \{{ )? )
+    | (?P<brace> [{{}}] )
+    | (?P<path> (?: (?<![\w>])::\s*+ | \b(?<!::)(?!{_KEYWORD}) ) {_NAME} (?: \s*+::\s*+ {_NAME} )++ )""",
+    re.VERBOSE,
 )
 _IN_TREE = re.compile(rf"as\s+(?P<alias>{_NAME})|(?P<path>{_PATH})|[{{}},*]")
 _DEFINED = re.compile(
@@ -121,11 +125,12 @@ def _flattened(paths: Iterable[_Path]) -> Iterator[_Path]:
 class _Reader:
     def __init__(self, code: str) -> None:
         self._items, self._modules = _items(code)
+        # `use anyhow::anyhow` names a macro, and leaves the crate's name as it was.
         self._aliases = {
-            (item.inline, path.bound)
+            (item.inline, path.bound): path.segments
             for item in self._items
             for path in _flattened([item.path])
-            if not item.is_in_block and path.bound and tuple(filter(None, path.segments)) != (path.bound,)
+            if not item.is_in_block and path.bound and next(filter(None, path.segments), "") != path.bound
         }
         # A glob can bring in a plain name too, and one `use` can go on from another.
         plain = ((word,) for word in re.findall(r"(?<![\w.:])[^\W\d]\w*+", code))
@@ -136,13 +141,16 @@ class _Reader:
         return [
             self._import(item.path, item.inline)
             for item in self._items
-            if (item.inline, *item.path.segments[:1]) not in self._aliases
+            if (item.inline, "".join(item.path.segments[:1])) not in self._aliases
         ]
 
     def exports(self) -> list[Export]:
         public = [item for item in self._items if item.is_public and not item.inline]
         paths = _flattened(item.path for item in public)
-        return [Export(path.bound, self._reference(path.segments, ())) for path in paths if path.bound]
+        return [Export(path.bound, self._reference(self._unaliased(path.segments), ())) for path in paths if path.bound]
+
+    def _unaliased(self, segments: Members) -> Members:
+        return self._aliases.get(((), segments[0]), segments[:1]) + segments[1:] if segments else ()
 
     def _import(self, path: _Path, inline: Members) -> Import:
         uses = self._uses.every if path.bound == EVERY_NAME else self._uses.through(path.bound)

@@ -30,7 +30,7 @@ class _Home(NamedTuple):
     doubt: str
 
 
-def _manifest(path: str, text: str) -> _Manifest:
+def read_manifest(path: str, text: str) -> _Manifest:
     data = tomllib.loads(text)
     holders = [data, table(data.get("workspace")), *map(table, table(data.get("target")).values())]
     lists = [table(listed) for holder in holders for key, listed in holder.items() if key.endswith("dependencies")]
@@ -53,7 +53,7 @@ class RustResolver(Resolver):
 
     def __init__(self, files: Files, entries: Collection[str]) -> None:
         super().__init__(files, entries)
-        self._manifests = Settings(files, _manifest).load(files.named("Cargo.toml"))
+        self._manifests = Settings(files, read_manifest).load(files.named("Cargo.toml"))
         self._crates = {
             path.removesuffix("Cargo.toml") + "src": one.names for path, one in self._manifests.parsed.items()
         }
@@ -99,7 +99,7 @@ class RustResolver(Resolver):
         is_ours = root == home.root or (
             home.root.startswith(root.removesuffix("src")) and home.root not in self._crates
         )
-        crates = [*self._crates.get(root, ()), *["crate"] * is_ours]
+        crates = [*self._crates.get(root, ()), *(["crate"] if is_ours else [])]
         files = [(file, members) for name in _ROOT_FILES if (file := join(root, name)) in self.files][:1]
         for count in range(1, len(members) + 1):
             path = join(root, *members[:count])
