@@ -39,7 +39,8 @@ class Files:
         return path in self.entries
 
     def named(self, name: str) -> list[str]:
-        return sorted(path for path in self._side.tree.containing([name]) if path.rpartition("/")[2] == name)
+        ending = "/" + name
+        return sorted(path for path in self.entries if path == name or path.endswith(ending))
 
     def aside(self, paths: Iterable[str]) -> Side:
         """For files that are only consulted: one that cannot be read matters only to those that import it."""

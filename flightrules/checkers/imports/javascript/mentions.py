@@ -6,7 +6,9 @@ from flightrules.checkers.imports.records import Mentions, Reference
 from flightrules.checkers.imports.source import WORD, unescaped
 
 # A comment before a specifier ends in a slash or a line break.
-_SPECIFIER = re.compile(r"""(?:from|import|[(/\n])[^\S\n]*+(?=(["'`])((?:\\\n|(?!\1).){1,1000}+)\1)""")
+_SPECIFIER = re.compile(
+    r"""(?:from|import|require|[/\n]|[.>](?=\())[^\S\n]*+\(?[^\S\n]*+(?=(["'`])((?:\\\n|(?!\1).){1,1000}+)\1)"""
+)
 _EXPORTED = re.compile(
     r"export\s*(?:type\s*)?(\*|/|\{[^}]*+)"
     r"|export(?:\s+default\s|\s*=|\s+(?:const|let|var)\s[^=\n]{1,300}=)\s*([\w$]++)(?![ \t]*[(\w])"

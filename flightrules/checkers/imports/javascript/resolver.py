@@ -68,7 +68,7 @@ class JavaScriptResolver(Resolver):
 
     def _existing(self, path: str) -> list[str]:
         """All that it could be, since tools differ on which ending comes first."""
-        for start in (stem(path), join(path, "index")):
+        for start in (stem(path), path + "/index" if path else "index"):
             if found := [start + ending for ending in _ENDINGS if start + ending in self.files]:
                 return found
         return []

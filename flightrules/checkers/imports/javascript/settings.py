@@ -15,14 +15,21 @@ _LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[}}\]])")
 
 def json_object(text: str) -> dict[str, Any]:
     """With comments and trailing commas allowed. Raises ValueError."""
-    text = _COMMENT.sub(lambda found: found[1] or " " + "\n" * found[0].count("\n"), text)
     try:
-        value = json.loads(_LAST_COMMA.sub(r"\1", text).rstrip() or "{}")
+        value = _loads(text)
     except json.JSONDecodeError as error:
         raise ValueError(f"line {error.lineno} is not valid JSON") from None
     if not isinstance(value, dict):
         raise ValueError("it is not a JSON object")
     return value
+
+
+def _loads(text: str) -> object:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError:
+        text = _COMMENT.sub(lambda found: found[1] or " " + "\n" * found[0].count("\n"), text)
+        return json.loads(_LAST_COMMA.sub(r"\1", text).rstrip() or "{}")
 
 
 def beside(path: str, relative: str) -> str:
@@ -39,9 +46,9 @@ def substituted(patterns: Mapping[str, Sequence[str]], specifier: str) -> tuple[
     if specifier in patterns:
         return specifier, list(patterns[specifier])
     best, filling = "", ""
-    for pattern in patterns:
-        head, star, tail = pattern.partition("*")
-        fits = star and specifier.startswith(head) and specifier[len(head) :].endswith(tail)
+    for pattern in [pattern for pattern in patterns if "*" in pattern]:
+        head, _, tail = pattern.partition("*")
+        fits = specifier.startswith(head) and specifier[len(head) :].endswith(tail)
         if fits and len(head) > best.find("*"):
             best, filling = pattern, specifier[len(head) : len(specifier) - len(tail)]
     return best, [target.replace("*", filling) for target in patterns[best]] if best else []
