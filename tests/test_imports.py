@@ -55,11 +55,7 @@ REWRITES = {
 }
 
 
-BY_MESSAGE = ("go", "rewrapped and sorted", "require", "respelled")
-AWAITED = pytest.mark.xfail(strict=True, reason="novelty does not yet pair an import by its message")
-
-
-@pytest.mark.parametrize("name", [pytest.param(name, marks=[AWAITED] * (name in BY_MESSAGE)) for name in REWRITES])
+@pytest.mark.parametrize("name", REWRITES)
 def test_an_old_import_stays_old(web, name):
     ending, before, after = REWRITES[name]
     path = f"src/web/a.{ending}"

@@ -40,6 +40,8 @@ class Finding(NamedTuple):
     """Whether it is about the whole file although its tool printed it at a line."""
     node_end: tuple[int, int] | None = None
     """The line and column where its node ends, which is past its region if the node has a body."""
+    is_import: bool = False
+    """Whether its message names what it imports, so that it is the same finding however and wherever it is written."""
     underline: tuple[int, int] | None = None
     """The slice of `text` that it is about."""
 

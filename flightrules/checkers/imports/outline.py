@@ -32,6 +32,7 @@ class Outline(NamedTuple):
             last_line=last if last > first else 0,
             column=imported.start - self.line_starts[first - 1] + 1,
             end_column=imported.end - self.line_starts[last - 1] + 1,
+            is_import=True,
         )
 
 

@@ -156,6 +156,8 @@ def _that_stayed(spots: list[Spot], olds: list[Spot], now: Source, then: Source)
 def _movable(spot: Spot) -> Hashable:
     """A key for code that has no lasting neighbours: an import, or a paragraph that was moved whole or sorted."""
     source, finding = spot.source, spot.finding
+    if finding.is_import:
+        return finding.message
     if not (spot.lines and source.text(spot.lines.start).strip()):
         return None
     if not source.is_import(spot.lines.start):
