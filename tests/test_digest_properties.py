@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from flightrules.authoring.render import render
+from flightrules.model.checkers import ARGUMENTS
 from flightrules.model.problem import Problem
 from flightrules.model.records import STAGES, Rule
 from flightrules.model.text import UNSAFE
@@ -25,6 +28,7 @@ rules = st.builds(
     checker=st.just("agent-judgement"),
     waivable=st.booleans(),
     arguments=st.just(()),
+    pattern_text=st.just(""),
 )
 
 
@@ -89,7 +93,7 @@ def digest_with(rule=None, rfc=None, gate=None, settings=None):
 @pytest.mark.parametrize(
     ("kind", "edits", "table", "exempt"),
     [
-        ("rule", RULE_EDITS, fields.RULE_FIELDS, set()),
+        ("rule", RULE_EDITS, fields.RULE_FIELDS, ARGUMENTS.keys() - RULE_EDITS.keys()),
         ("rfc", RFC_EDITS, fields.RFC_FIELDS, set()),
         ("gate", GATE_EDITS, fields.GATE_FIELDS, {"name", "kind", "preset", "args", "suppressions"}),
         ("settings", SETTINGS_EDITS, fields.SETTINGS_FIELDS, {"agentExports"}),
@@ -98,6 +102,13 @@ def digest_with(rule=None, rfc=None, gate=None, settings=None):
 def test_the_digest_changes_with_every_governing_field(kind, edits, table, exempt):
     assert edits.keys() == table.keys() - exempt
     digests = [digest_with(), *(digest_with(**{kind: {key: value}}) for key, value in edits.items())]
+    assert len(set(digests)) == len(digests)
+
+
+def test_the_digest_changes_with_every_argument_of_a_checker():
+    pack = load().require()
+    edited = (pack.rules["R-1"]._replace(arguments=((key, value),)) for key in ARGUMENTS for value in (1, 2))
+    digests = [replace(pack, rules={"R-1": rule}).digest for rule in edited]
     assert len(set(digests)) == len(digests)
 
 

@@ -54,7 +54,7 @@ class Kind(NamedTuple):
 
 _REGEX = Argument("pattern", "regex", required=True)
 _WITHIN = Argument("within", "choice", choices=("code", "comments", "strings"))
-_MODULES = Argument("modules", "list", required=True)
+_IMPORTS = (Argument("modules", "list", required=True), Argument("direct-only", "flag", effect="narrows"))
 _SYNTAX = (
     *(Argument(key, "text") for key in ("pattern", "inside", "unless", "language")),
     Argument("pattern-file", "path"),
@@ -79,7 +79,7 @@ KINDS = {
         Kind("require-pattern", "built-in", "files", "patterns", (_REGEX, _WITHIN)),
         Kind("forbid-syntax", "built-in", "files", "syntax", (*_SYNTAX, _EVERY_COMMIT), "syntax.rules"),
         Kind("require-syntax", "built-in", "files", "syntax", _SYNTAX, "syntax.rules"),
-        Kind("forbid-import", "built-in", "files", "imports", (_MODULES,), "syntax.module_names"),
+        Kind("forbid-import", "built-in", "files", "imports", _IMPORTS, "syntax.module_names", reaches_further=True),
         Kind("require-change", "built-in", "change", "require_change", _COUNTERPART),
         Kind("require-name", "built-in", "files", "names", (_TEXT,), "pack.validators.names", judges_links=True),
         Kind(

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache, partial
 
-from flightrules.checkers.imports.barrels import Barrels
+from flightrules.checkers.imports.barrels import Barrels, Source
 from flightrules.checkers.imports.entries import Entries, path_of
 from flightrules.checkers.imports.files import Files, examined
 from flightrules.checkers.imports.outline import SHARE, Outline, Outliner
@@ -78,8 +79,9 @@ class Search:
         self, outline: Outline, imports: Iterable[Import], rules: Collection[Rule]
     ) -> Iterator[tuple[str, Finding]]:
         for imported in imports:
-            (messages, doubt), unbroken = self._verdict(outline.path, imported), []
+            verdict, unbroken = cache(partial(self._verdict, outline.path, imported)), []
             for rule in rules:
+                messages, doubt = verdict(bool(rule.argument("direct-only")))
                 if broken := [messages[entry] for entry in _modules(rule) if entry in messages] if messages else []:
                     yield rule.id, outline.finding(imported, broken[0])
                 elif doubt:
@@ -89,7 +91,7 @@ class Search:
             if unbroken:
                 yield from self._among(outline, imported.names, unbroken)
 
-    def _verdict(self, path: str, imported: Import) -> tuple[dict[str, str], str]:
+    def _verdict(self, path: str, imported: Import, is_direct_only: bool = False) -> tuple[dict[str, str], str]:
         """A message for each entry that forbids an import, and any doubt.
 
         A message is part of a finding's identity, so it gives the module as resolved, and never as it was written.
@@ -102,7 +104,7 @@ class Search:
                 is_whole = covered in (self._resolver.spelling(entry), path_of(entry))
                 below = "" if members or is_whole else f"{covered}, which is in "
                 messages.setdefault(entry, f"{'uses' if members else 'imports'} {below}the forbidden module {entry}")
-            source = self._barrels.behind(target)
+            source = Source() if is_direct_only else self._barrels.behind(target)
             if source.entries:
                 how = "uses" if members else f"imports {imported.reference.members[-1]},"
                 for entry in source.entries - self._entries.around(path):
