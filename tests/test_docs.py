@@ -133,7 +133,7 @@ def test_every_problem_code_is_listed_and_no_other():
 
 
 def test_every_field_is_documented():
-    text = "".join(map(read, ("packs.md", "gates.md", "sharing.md", "files-and-commits.md")))
+    text = "".join(map(read, ("packs.md", "gates.md", "sharing.md", "syntax.md", "files-and-commits.md")))
     keys = {key for name in dir(fields) if name.endswith("_FIELDS") for key in getattr(fields, name)}
     assert [key for key in sorted(keys) if not re.search(rf"`{key}`|^{key} = ", text, re.MULTILINE)] == []
 

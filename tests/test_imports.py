@@ -179,3 +179,19 @@ def test_an_entry_that_cannot_work_is_refused(entry, cause):
 def test_every_languages_names_are_entries():
     entries = ["app.db", "@a/b", "#db", "node:fs", "std::fs", "github.com/a/nats.go", "./.hidden", ".a/b", "src/[id]/"]
     assert not load(rule(json.dumps(entries))).problems
+
+
+def test_a_rule_that_is_direct_only_allows_a_packages_public_names(repo):
+    repo.start(rule("[src/db/internal]", direct_only="true") | {"src/db/index.ts": "export { x } from './internal'\n"})
+    assert repo.write({"src/web/a.ts": "import { x } from '../db'\n"}).check().verdict == ACCEPTED
+    assert repo.write({"src/web/a.ts": "import { x } from '../db/internal'\n"}).check().verdict == BLOCKED
+
+
+@pytest.mark.parametrize(
+    ("importing", "path", "text"),
+    [("@store", "tsconfig.json", ALIAS), ("../lib", "src/lib/index.ts", "export { x } from '../../src/%s'\n")],
+)
+def test_an_edit_outside_the_scope_cannot_point_an_old_import_at_a_forbidden_module(repo, importing, path, text):
+    repo.start(rule() | {"src/web/a.ts": f"import {{ x }} from '{importing}'\n", path: text % "api"})
+    assert repo.write({path: text % "cache"}).check().verdict == ACCEPTED
+    assert repo.write({path: text % "db"}).check().places() == [("src/web/a.ts", 1)]

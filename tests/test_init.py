@@ -252,3 +252,19 @@ def test_init_writes_the_pinned_version_and_says_what_ci_lacks(empty):
     ran = empty.start(files | {".golangci.yml": "", ".gitlab-ci.yml": ""}).run("init")
     assert "--only-binary :all: ruff==0.5.1" in empty.read(WORKFLOW)
     assert any("that install golangci-lint" in note for note in ran.json["notes"])
+
+
+def test_each_language_of_the_project_gets_rules_with_examples_that_hold(empty):
+    sources = {f"src/a.{ending}": "" for ending in ("py", "ts", "go", "rs", "java", "rb", "php")}
+    assert empty.commit(sources | {"web/vendor/a.js": "eval(a)"}).run("init").rule("JS-002")["findings"] == []
+    ran = empty.run("pack", "test")
+    assert ran.verdict == ACCEPTED
+    offered = [(one["rule"], one["verdict"]) for one in ran.json["scenarios"] if not one["rule"].startswith("HYG")]
+    assert len({rule.partition("-")[0] for rule, _ in offered}) == 7
+    assert sorted(offered) == sorted({(rule, verdict) for rule, _ in offered for verdict in ("PASSED", "REFUSED")})
+    assert empty.commit().run("standards", "lint").warnings == []
+    assert empty.write({"src/a.py": "breakpoint()"}).check().rule("PY-001")["disposition"] == "advisory"
+
+
+def test_a_language_that_is_only_vendored_gets_no_rule(empty):
+    assert empty.commit({"vendor/a.go": "", "a.min.js": ""}).run("init").ids == [f"HYG-00{n}" for n in range(1, 5)]
