@@ -31,3 +31,10 @@ def test_a_pin_is_verified_by_the_definition_of_own_files_that_it_used(empty, mo
     assert empty.run("plan", "approve", "plan.json", "--reapprove").json["pin"]["gates"][0]["filesVersion"] == 2
     empty.move_main({"Makefile": "lint:\n"})
     assert empty.run("plan", "verify", "plan.json").verdict == refused("standards.drifted")
+
+
+def test_a_released_pack_with_every_built_in_checker_keeps_its_digest_and_its_ledger(empty):
+    stored = json.loads((PROJECT / "tests/stored/checkers.json").read_text())
+    ran = empty.start(stored["base"]).run("pack", "test")
+    assert ran.verdict == ACCEPTED
+    assert ran.json["digest"] == stored["digest"]

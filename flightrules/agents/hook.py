@@ -108,9 +108,12 @@ def _after_edit(event: Json, workspace: Workspace, against: str | None, session:
     file = (arguments.get("file_path") or arguments.get("notebook_path")) if isinstance(arguments, dict) else None
     if not isinstance(file, str) or "\0" in file or not (path := workspace.name_of(workspace.on_disk(file))):
         return None
+    comparison = None
+    with suppress(FlightRulesError):  # Git can look at the disk while the pack loads, if there is a base.
+        comparison = Comparison(workspace, workspace.base(against))
     if (governing := workspace.governing(against)) is None:
         return None
-    look = look_at(Comparison(workspace, governing.base or workspace.base(against)), governing.pack, path, moment(None))
+    look = look_at(comparison or Comparison(workspace, workspace.base(against)), governing.pack, path, moment(None))
     lines = [
         f"{found.place[-200:]} breaks {rule.id}: {rule.statement[:200]} | {found.text or found.message}"
         for rule, found in look.findings
