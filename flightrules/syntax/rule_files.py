@@ -99,11 +99,11 @@ def grammar_named(name: str) -> Grammar:
 def require_working(config: Any, grammar: Grammar) -> None:
     try:
         SgRoot("", grammar.name).root().find(config)
-    except Exception as error:  # noqa: BLE001 The library raises nothing narrower for a field that it does not know.
+    except Exception as error:  # The library raises nothing narrower for a field that it does not know.
         causes = str(error).partition("Stack backtrace")[0].partition("Caused by:")
         cause = " ".join(re.sub(r"(?m)^\s*\d+: ", "", causes[2] or causes[0]).split())
         fix = "copy it into the file's `utils`" if "is not defined" in cause else "try it with `ast-grep scan --rule`"
-        raise ValueError(f"is refused by ast-grep for {grammar.name}: {cause.replace('; ', ', ')}; {fix}") from None
+        raise ValueError(f"is refused by ast-grep for {grammar.name}: {cause.replace('; ', ', ')}; {fix}") from error
     pattern = config["rule"].get("pattern")
     if isinstance(pattern, str) and (found := readings(pattern.strip(), grammar)):
         written = found[0].context
