@@ -26,7 +26,7 @@ def limited(repo):
 
 def test_a_file_may_reach_its_limit_and_not_pass_it(limited):
     assert limited.write({"src/a.py": prose("a", 10)}).check().verdict == ACCEPTED
-    assert said(limited.write({"src/a.py": prose("a", 10) + "x"})) == ["has 11 lines, over the limit of 10"]
+    assert said(limited.write({"src/a.py": prose("a", 10) + "x"})) == ["the file has 11 lines, over the limit of 10"]
 
 
 @pytest.mark.parametrize("text", [prose("long", 20).replace(" = ", "="), prose("long", 15)])
@@ -49,19 +49,19 @@ def test_each_limit_is_held_by_itself(repo):
 def test_limits_in_an_audit_the_hook_and_a_backtest(limited):
     assert limited.check("--all").places() == [(LONG, None)]
     assert "breaks" not in after_edit(limited, LONG, prose("long", 19))
-    assert "has 21 lines" in after_edit(limited, LONG, prose("long", 21))
+    assert "the file has 21 lines" in after_edit(limited, LONG, prose("long", 21))
     assert backtested(limited.commit(), 1) == {"applied": 1, "blocked": 1}
 
 
 def test_a_binary_file_has_bytes_and_no_lines(repo):
     enforce(repo, "limit", max_lines=10, max_bytes=200, max_changed_lines=10)
     assert repo.write({"src/a.png": b"\0\n" * 100}).check().verdict == ACCEPTED
-    assert said(repo.write({"src/a.png": b"\0\n" * 101})) == ["has 202 bytes, over the limit of 200"]
+    assert said(repo.write({"src/a.png": b"\0\n" * 101})) == ["the file has 202 bytes, over the limit of 200"]
 
 
 def test_a_file_in_lfs_has_the_size_of_its_content(repo):
     enforce(repo, "limit", max_bytes=1000, max_changed_lines=1).write({"src/a.bin": lfs_pointer(1001)})
-    assert said(repo) == ["has 1001 bytes, over the limit of 1000"]
+    assert said(repo) == ["the file has 1001 bytes, over the limit of 1000"]
     assert repo.write({"src/a.bin": lfs_pointer(1000)}).check().verdict == ACCEPTED
 
 
@@ -74,7 +74,7 @@ def test_a_file_may_be_of_any_size(repo):
     enforce(repo, "limit", {"src/a.json": huge}, max_lines=2, max_changed_lines=1)
     assert repo.write({"src/a.json": huge + b"y\n"}).check().verdict == ACCEPTED
     rule = repo.write({"src/a.json": huge + b"y\nz\n"}).check().rule()
-    assert rule["findings"][0]["message"].startswith("has 3 lines")
+    assert rule["findings"][0]["message"].startswith("the file has 3 lines")
     assert rule["reason"].startswith("it changes 2 lines")
 
 

@@ -71,7 +71,7 @@ def test_a_pattern_that_no_name_could_match_is_refused(repo, pattern, why):
     assert why in lint_problem(repo, "require-name", pattern=f"'{pattern}'")
 
 
-@pytest.mark.parametrize("pattern", ["^[^/]+$", "[a-z]*", "[0-9]{4}_.*", "Dockerfile.*"])
+@pytest.mark.parametrize("pattern", ["^[^/]+$", "^[a-z]*$", "[0-9]{4}_.*", "Dockerfile.*"])
 def test_a_regex_is_not_taken_for_a_glob(repo, pattern):
     assert not lint_problem(repo, "require-name", pattern=f"'{pattern}'")
 
@@ -148,7 +148,7 @@ def test_where_a_companion_lies(pattern, companion):
 @pytest.mark.parametrize(
     ("pattern", "why"),
     [
-        ("{dir}/{base}.md", "stands for nothing"),
+        ("{dir}/{root}.md", "stands for nothing"),
         ("/{stem}.md", "absolute"),
         ("../{stem}.md", r"`\.\.`"),
         ("x{dir}/a", "at the start"),
@@ -157,3 +157,16 @@ def test_where_a_companion_lies(pattern, companion):
 )
 def test_a_companion_pattern_that_cannot_work_is_refused(repo, pattern, why):
     assert re.search(why, lint_problem(repo, "require-companion", pattern=f"'{pattern}'"))
+
+
+@pytest.mark.parametrize(("checker", "pattern"), [("require-name", "[a-z-]*"), ("require-message", "^(feat|fix)*")])
+def test_a_pattern_that_every_text_holds_is_refused(repo, checker, pattern):
+    assert "found in every text" in lint_problem(repo, checker, pattern=f"'{pattern}'")
+    assert lint_problem(repo, checker, pattern="'^[^_]*$'") == ""
+
+
+def test_a_companion_can_go_by_the_start_of_a_name_and_not_by_a_relative_path(repo):
+    enforce(repo, "require-companion", pattern="'{dir}/{base}.down.sql'").write({"src/1.up.sql": "a"})
+    assert repo.check().verdict == BLOCKED
+    assert repo.write({"src/1.down.sql": "b"}).check().verdict == ACCEPTED
+    assert "write `{dir}/`" in lint_problem(repo, "require-companion", pattern="'./{stem}.test.ts'")

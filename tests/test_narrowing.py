@@ -129,13 +129,15 @@ def documented(repo):
     return enforce(repo, "require-change", {"src/api.py": ROUTES}, pattern="docs/api.md", when_pattern="'@route'")
 
 
-@pytest.mark.parametrize("text", [ROUTES + "@route('/b')\n", ROUTES.replace("/a", "/b"), prose("a"), None])
+@pytest.mark.parametrize("text", [ROUTES + "@route('/b')\n", ROUTES.replace("/a", "/ a"), prose("a"), None])
 def test_a_matching_line_that_is_added_or_removed_needs_the_other_change(documented, text):
     assert documented.write({"src/api.py": text, "src/app.py": "x = 2\n"}).check().places() == [("src/api.py", None)]
     assert documented.write({"docs/api.md": "Routes\n"}).check().verdict == ACCEPTED
 
 
-@pytest.mark.parametrize("text", [ROUTES + "x = 1\n", ROUTES.replace("@route('/a')", '  @route("/a")')])
+@pytest.mark.parametrize(
+    "text", [ROUTES + "x = 1\n", *(ROUTES.replace("('/a')", form) for form in ('("/a");', "(\n    '/a',\n)"))]
+)
 def test_other_edits_a_reformat_and_a_rename_do_not(documented, text):
     assert documented.write({"src/api.py": text}).check().verdict == ACCEPTED
     assert move(documented, "src/api.py", "src/moved.py").check().verdict == ACCEPTED

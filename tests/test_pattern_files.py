@@ -117,6 +117,8 @@ BOMB = "a: &a [x]\n" + "".join(f"{new}: &{new} [{f'*{old}, ' * 9}]\n" for old, n
         ("rule: {pattern: a}", "does not say its language"),
         (SIMPLE.replace("python", "vue"), "cannot parse"),
         (SIMPLE + "severity: off", "would check nothing"),
+        (SIMPLE + "constraint: {}", "write `constraints`"),
+        (SIMPLE + "files: [./src/**]", "write `src/**`"),
         (SIMPLE + "files: src", "not a list"),
         (SIMPLE.replace("pattern: eval($$$)", "kind: nothing"), "Kind `nothing` is invalid"),
         (SIMPLE.replace("pattern", "patern"), "unknown field `patern`"),

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from tests.governed import after_edit
 from tests.support import ACCEPTED, BLOCKED, UNCHECKED, make_key, refused, rule_path, rule_text
 
 OLD = "import os\n\n\ndef run(text):\n    size = eval(text + 'a')\n    return size\n"
@@ -220,3 +221,64 @@ def test_it_works_in_scenarios_backtests_the_hook_plans_and_the_site(repo, tmp_p
     assert repo.run("plan", "approve", tmp_path / "plan", "--touch", "src").rule()["unless"] == "eval(1)"
     repo.move_main({rule_path(): rule_text(checker="forbid-syntax", pattern="eval($$$)", body=body, revision=2)})
     assert repo.run("plan", "verify", tmp_path / "plan").verdict == refused("standards.drifted")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "ending", "code"),
+    [
+        ("except Exception: pass", "py", "try:\n    a()\nexcept Exception:  # noqa\n    # Why.\n    pass\n"),
+        ("if err != nil { return nil }", "go", "package a\nfunc f() {\nif err != nil {\n// é\nreturn nil\n}\n}\n"),
+        ("$A as any", "ts", "b as /* c */ any"),
+        ("eval($$$)", "js", "eval /* c */ (a)"),
+        ("f(g($A))", "js", "f(\n  // c\n  g(a))"),
+    ],
+)
+def test_a_comment_hides_no_match(repo, pattern, ending, code):
+    assert start(repo, pattern=pattern).write({f"src/b.{ending}": code}).check().verdict == BLOCKED
+
+
+@pytest.mark.parametrize(
+    ("inside", "ending", "within", "outside"),
+    [
+        ("async def $F($$$): $$$", "py", "async def f[T](a: T):\n  bad()", "def f():\n  bad()"),
+        ("def setup($$$): $$$", "py", "def setup() -> None:\n  bad()", "def setups():\n  bad()"),
+        ("async fn $F($$$) { $$$ }", "rs", "pub async fn f<T>() where T: A { bad(); }", "fn f() { bad(); }"),
+        ("function $F($$$) { $$$ }", "ts", "export function f<T>(a: T): T { bad() }", "bad()"),
+        ("func $F($$$) { $$$ }", "go", "package a\nfunc (a A) f() error { bad() }", "package a\nvar a = bad()"),
+        ("class Job { $$$ }", "java", "public class Job extends A { int a = bad(); }", "class B { int a = bad(); }"),
+        ("for ($$$) { $$$ }", "js", "for (const a of b) { bad() }", "bad()"),
+    ],
+)
+def test_inside_takes_a_construct_however_it_is_declared(repo, inside, ending, within, outside):
+    start(repo, pattern="bad()", inside=f"'{inside}'").write({f"src/b.{ending}": within, f"src/c.{ending}": outside})
+    assert [path for path, _ in repo.check().places()] == [f"src/b.{ending}"]
+
+
+@pytest.mark.parametrize("text", ["Profiler & debugger tools", "Q&A: debugger & more", '<a href="?a&debugger=1" />'])
+def test_an_ampersand_in_jsx_is_no_error(repo, text):
+    assert start(repo, pattern="debugger").write({"src/b.tsx": f"a = <p>{text}</p>\n"}).check().verdict == ACCEPTED
+
+
+@pytest.mark.parametrize(
+    ("pattern", "ending", "before", "after"),
+    [
+        (
+            "todo!($$$)",
+            "rs",
+            "fn f() { match a {\nA => 1,\nB | C => todo!(),\nD => 2 } }",
+            ("todo!(),", "{\ntodo!()\n}"),
+        ),
+        ("$A.unwrap()", "rs", "fn f() { a.map(|b| g(b).unwrap()).c(); }", ("g(b).unwrap()", "{\ng(b).unwrap()\n}")),
+        ("eval($$$)", "js", "a();\nget(/\\/user\\//, eval(req));\nb();", (" eval(req)", "\n  eval(req),\n")),
+        ("if $A: $$$", "py", "a()\nif b and c:\n    d('e')\n", ("b and c", "(\n    b\n    and c\n)")),
+        ("def $F($$$): $$$", "py", "def f(a, b):\n    c = 1\n", ("a, b):\n    c = 1", "\n    a, b\n):\n    d = 2")),
+    ],
+)
+def test_what_a_formatter_adds_around_an_old_match_does_not_make_it_new(repo, pattern, ending, before, after):
+    ran = start(repo, {f"src/b.{ending}": before}, pattern=pattern).edit(f"src/b.{ending}", *after).check()
+    assert ran.verdict == ACCEPTED
+    assert ran.rule()["oldFindings"] == 1
+
+
+def test_the_hook_says_when_an_edit_cannot_be_checked(repo):
+    assert "R-1 cannot be checked: src/b.py:1 does not parse" in after_edit(start(repo), "src/b.py", "x = eval(a b c")

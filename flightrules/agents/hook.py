@@ -118,6 +118,7 @@ def _after_edit(event: Json, workspace: Workspace, against: str | None, session:
         f"{found.place[-200:]} breaks {rule.id}: {rule.statement[:200]} | {found.text or found.message}"
         for rule, found in look.findings
     ]
+    lines += [f"{one.rule.id} cannot be checked: {one.reason}" for one in look.unchecked]
     lines[_MOST_FINDINGS:] = [f"and {len(lines) - _MOST_FINDINGS:,} more"] * (len(lines) > _MOST_FINDINGS)
     findings = rules_block(
         [f"- {printable(line)[:600]}" for line in lines], "New findings, to mend now", preamble=False

@@ -25,6 +25,8 @@ class _Offer(NamedTuple):
     reason: str
     bad: str
     good: str
+    is_regex: bool = False
+    """For words that have many forms as syntax. They are searched for in code alone."""
 
 
 class _Language(NamedTuple):
@@ -54,19 +56,21 @@ _JAVASCRIPT = (
     _Offer("Code must not call `eval()`.", "eval($$$)", _RUNS_TEXT, "eval(text);", "JSON.parse(text);"),
     _Offer(
         "A test must not be focused with `.only`.",
-        "$TEST.only($NAME, $BODY, $$$)",
+        r"\b(it|test|describe|context|suite)(\.\w+)?\.only\b",
         "The other tests are then skipped, and the run still passes.",
         'it.only("saves", () => {});',
         'it("saves", () => {});',
+        is_regex=True,
     ),
 )
 _GO = (
     _Offer(
         "Code must not switch off the check of TLS certificates.",
-        "InsecureSkipVerify: true",
+        r"\bInsecureSkipVerify\s*[:=]\s*true\b",
         "Anyone on the network can then pose as the server. Trust its certificate with `RootCAs` instead.",
         "package app\n\nvar config = tls.Config{InsecureSkipVerify: true}",
         "package app\n\nvar config = tls.Config{RootCAs: pool}",
+        is_regex=True,
     ),
     _Offer(
         "Code must not call the built-in `println`.",
@@ -77,13 +81,14 @@ _GO = (
     ),
 )
 _RUST = (
-    _Offer("Code must not use `dbg!`.", "dbg!($$$)", _NOISE, "fn run() { dbg!(1); }", 'fn run() { debug!("a"); }'),
+    _Offer("Code must not use `dbg!`.", r"\bdbg!", _NOISE, "fn run() { dbg!(1); }", "// dbg!(1)", is_regex=True),
     _Offer(
         "Code must not use `todo!`.",
-        "todo!($$$)",
+        r"\btodo!",
         "It compiles, and panics when it is reached.",
         "fn run() { todo!() }",
         "fn run() {} // todo!()",
+        is_regex=True,
     ),
 )
 _JAVA = (
@@ -137,7 +142,8 @@ def _rule(name: str, offer: _Offer, scope: tuple[str, ...]) -> Rule:
         domains=(),
         stages=USUAL_STAGES,
         when_paths=scope,
-        checker="forbid-syntax",
+        checker="forbid-pattern" if offer.is_regex else "forbid-syntax",
+        within="code" if offer.is_regex else None,
         waivable=True,
         pattern=offer.pattern,
     )

@@ -4,11 +4,12 @@ from flightrules.checkers.change_text import MAX_DIFFED_BYTES, changes_in_scope,
 from flightrules.checkers.patterns.search import Window, matches, spans_lines
 from flightrules.checkers.subject import Subject
 from flightrules.model.content import Unsearchable, valid_utf8
-from flightrules.model.findings import Outcome, line_mark
+from flightrules.model.findings import Outcome
 from flightrules.model.hunks import Hunk
 from flightrules.model.records import Rule
 from flightrules.model.text import some, unix_lines
 from flightrules.model.tree import Blob
+from flightrules.policy.novelty.lexers import Lexer, lexer_for
 
 
 def with_a_matching_line(rule: Rule, subject: Subject) -> tuple[set[str], Outcome]:
@@ -33,14 +34,21 @@ def with_a_matching_line(rule: Rule, subject: Subject) -> tuple[set[str], Outcom
     paths = {
         change.path
         for change in changes
-        # A line that was only indented, or got other quotes, is on both sides.
-        if any(_matching(pattern, hunk, b"-") != _matching(pattern, hunk, b"+") for hunk in change.hunks)
+        if any(_changes_a_match(pattern, hunk, lexer_for(change.path)) for hunk in change.hunks)
     }
     return paths, Outcome(error=some(sorted(causes.values()), 3) or None, skipped=sorted(skipped))
 
 
-def _matching(pattern: str, hunk: Hunk, sign: bytes) -> list[str]:
-    text = valid_utf8(unix_lines(b"".join(line[1:] + b"\n" for line in hunk.lines if line.startswith(sign))))
-    lines = text.split(b"\n")
-    spans = matches(pattern, Window(text), by_line=not spans_lines(pattern))
-    return [line_mark(line) for first, last in spans for line in lines[first - 1 : last]]
+def _changes_a_match(pattern: str, hunk: Hunk, lexer: Lexer) -> bool:
+    """What a formatter does to the matching lines, or to the whole hunk, is no change."""
+
+    def tokens(lines: list[bytes]) -> list[str]:
+        return [text for _, _, text in lexer(enumerate(line.decode() for line in lines))]
+
+    every, matching = [], []
+    for sign in (b"-", b"+"):
+        text = valid_utf8(unix_lines(b"".join(line[1:] + b"\n" for line in hunk.lines if line.startswith(sign))))
+        lines, spans = text.split(b"\n"), matches(pattern, Window(text), by_line=not spans_lines(pattern))
+        every.append(lines)
+        matching.append(tokens([line for first, last in spans for line in lines[first - 1 : last]]))
+    return matching[0] != matching[1] and tokens(every[0]) != tokens(every[1])

@@ -26,7 +26,7 @@ class _Limits:
 
     def broken(self, path: str, size: int) -> dict[str, Findings]:
         # An earlier finding is told by its message, digits aside, so the numbers have no commas.
-        said = f"has {size} {self._key.removeprefix('max-')}"
+        said = f"the file has {size} {self._key.removeprefix('max-')}"
         return {
             rule.id: [Finding(path, None, f"{said}, over the limit of {most}", self._key, exact=up_to(size))]
             for rule in self._index.covering(path)

@@ -32,9 +32,10 @@ def check(rules: Sequence[Rule], subject: Subject) -> dict[str, Outcome]:
 
             matching, doubt = with_a_matching_line(rule, subject)
             unmet = [path for path in unmet if path in matching]
-        message = f"changed, but nothing that matches {rule.pattern} did"
+        what = f"changed a line that matches {when}" if (when := rule.argument("when-pattern")) else "changed"
+        message = f"{what}, but nothing that matches {rule.pattern} did"
         if required:
-            message = f"changed, but the text is empty, or as it was, in {some(required, 3)}"
+            message = f"{what}, but the text is gone, empty or as it was in {some(required, 3)}"
         outcomes[rule.id] = doubt._replace(findings=[Finding(path, None, message) for path in unmet])
     return outcomes
 

@@ -8,8 +8,8 @@ from flightrules.model.scope import Scope, normalise_entries
 from flightrules.model.text import UNSAFE
 
 # These stand for the placeholders while braces are expanded. A pattern cannot hold them.
-_DIR, _STEM, _NAME = "\1", "\2", "\3"
-_PLACEHOLDERS = {"{dir}": _DIR, "{stem}": _STEM, "{name}": _NAME}
+_DIR, _STEM, _NAME, _BASE = "\1", "\2", "\3", "\4"
+_PLACEHOLDERS = {"{dir}": _DIR, "{stem}": _STEM, "{name}": _NAME, "{base}": _BASE}
 _DIR_OR_ABOVE = re.compile(rf"{_DIR}(?:/\.\.(?=/))*")
 
 
@@ -18,6 +18,8 @@ class Companions:
         """Raises ValueError."""
         if UNSAFE.search(pattern) or pattern.startswith("!"):
             raise ValueError("it must be one glob, with no `!` before it and no control character")
+        if pattern.startswith("./"):
+            raise ValueError("`./` would be the repository's root; write `{dir}/` for the file's own folder")
         for word in re.findall(r"(?<!\\)\{[^{},]*\}", pattern):
             if word not in _PLACEHOLDERS:
                 raise ValueError(f"`{word}` stands for nothing; use {', '.join(_PLACEHOLDERS)}")
@@ -32,7 +34,7 @@ class Companions:
     def of(self, path: str) -> list[Glob]:
         """A file that matches any of these will do. The path's own characters are never wildcards."""
         folder, name = posixpath.split(path)
-        values = {_DIR: folder, _STEM: posixpath.splitext(name)[0], _NAME: name}
+        values = {_DIR: folder, _STEM: posixpath.splitext(name)[0], _NAME: name, _BASE: name.partition(".")[0]}
         literal = {ord(mark): re.sub(r"[*?\[\]\\]", r"\\\g<0>", value) for mark, value in values.items()}
         return [exactly(posixpath.normpath(f"./{one.translate(literal)}")) for one in self._templates]
 
@@ -49,4 +51,4 @@ class Companions:
 def _shape(template: str) -> str:
     """A glob for the companions of all files."""
     anywhere = _DIR_OR_ABOVE.sub(_DIR, template).replace(f"{_DIR}/", "**/").replace(_DIR, f"**/{_STEM}")
-    return posixpath.normpath(re.sub(rf"\**[{_STEM}{_NAME}][*{_STEM}{_NAME}]*", "*", anywhere))
+    return posixpath.normpath(re.sub(rf"\**[{_STEM}{_NAME}{_BASE}][*{_STEM}{_NAME}{_BASE}]*", "*", anywhere))

@@ -1,5 +1,6 @@
 """The quick look after one edit: a file's rules, and what the built-in checkers newly find in it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,12 +12,15 @@ from flightrules.model.reach import Paths
 from flightrules.model.records import CHECK_STAGES, Rule
 from flightrules.ops.judged_change import JudgedChange
 from flightrules.policy.resolve import Query, Selection, applicable
+from flightrules.policy.verdict import RuleResult
 from flightrules.repo.comparison import Comparison
 
 
 class EditedFile(NamedTuple):
     rules: list[Selection]
     findings: list[tuple[Rule, Finding]]
+    unchecked: Sequence[RuleResult] = ()
+    """The rules that could not be evaluated."""
 
 
 def look_at(comparison: Comparison, pack: Pack, path: str, at: str) -> EditedFile:
@@ -43,6 +47,5 @@ def look_at(comparison: Comparison, pack: Pack, path: str, at: str) -> EditedFil
             outcomes |= evaluate([quick[name].rule for name, outcome in outcomes.items() if outcome.findings], subject)
         results = [judged.result(one, outcomes[name]) for name, one in quick.items()]
     standing = [result for result in results if not result.decisions]
-    return EditedFile(
-        rules, [(one.rule, finding) for one in standing for finding in one.findings if finding.path in paths]
-    )
+    findings = [(one.rule, finding) for one in standing for finding in one.findings if finding.path in paths]
+    return EditedFile(rules, findings, [one for one in standing if one.disposition == "not-evaluated"])

@@ -44,6 +44,16 @@ def _fault(form: str, value: str) -> str | None:
     return regex_fault(value) if form == "regex" else None
 
 
+def always_matches(pattern: str, example: str) -> Problem | None:
+    """For a valid pattern that is required of a name or a message. One that is content with nothing is never unmet."""
+    import re2
+
+    if re2.search(pattern, "") and (found := re2.search(pattern, "\1\1")) and not found[0]:
+        message = "`pattern` is found in every text, since all of it may be left out"
+        return Problem("invalid-value", message, field="pattern", fix=f"require something, as in '{example}'")
+    return None
+
+
 def regex_fault(pattern: str) -> str | None:
     import re2
 

@@ -130,8 +130,11 @@ def _coverage(result: CheckResult) -> Iterator[str]:
         yield line(("passed", "green"), f": {some(passed, 12)}")
     if old := [f"{found.rule.id} ({found.old_findings:,})" for found in results if found.old_findings]:
         yield line(f"old findings, which do not block: {some(old, 12)}")
+    for found in result.rules:
+        if found.disposition == "not-applicable" and found.rule.argument("of"):
+            yield line(f"{found.rule.id} is not applicable: {found.reason}")
     if skipped := sorted({path for found in results for path in found.outcome.skipped}):
-        yield line(f"not searched, as they have no text that can be read here: {some(skipped)}")
+        yield line(f"not searched: {some(skipped)}")
 
 
 def tally(result: CheckResult) -> str:

@@ -15,6 +15,7 @@ from flightrules.model.problem import Json
 from flightrules.model.reach import Paths
 from flightrules.model.records import CHECK_STAGES, Gate, Rule
 from flightrules.model.scope import Scope
+from flightrules.model.text import some
 from flightrules.model.tree import Change, MemoryTree, Tree, edits_between, is_within, lay
 from flightrules.pack.ownership import OwnFiles
 from flightrules.policy.resolve import Query, selections
@@ -73,7 +74,9 @@ def play(
             return _verdict(scenario, rule, Outcome(), f"the rule does not apply: {selection.reason}")
         # Asking, as for a change to policy alone, whether a gate also fails without the change shows a false catch.
         outcomes = evaluate([rule], subject, probe_base=scenario.kind == "bad")
-        return _verdict(scenario, rule, outcomes[rule.id], "nothing was found")
+        has_no_before = rule.kind.reads == "edits" and not scenario.before
+        hint = "; a block only adds a file, so write a folder with before/ and after/" if has_no_before else ""
+        return _verdict(scenario, rule, outcomes[rule.id], f"nothing was found in {some(change.edits, 3)}{hint}")
 
     slow = {scenario.place: scenario for scenario in scenarios if pack.rules[scenario.rule].gate}
     played = runner.each("scenario", play_one, slow)

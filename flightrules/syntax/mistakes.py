@@ -9,6 +9,7 @@ from flightrules.syntax.patterns import VARIABLE, meaning
 MAX_PATTERN_CHARACTERS = 1000
 _STRING = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 _ELLIPSIS = re.compile(r"(?<=[(,{\[:])(\s*)(?:\$\.\.\.[A-Z_]+|\.\.\.)(?=\s*(?:[,)}\]]|$))")
+_MISSPELT_VARIABLE = re.compile(r"(?:(?<=\()|(?<=, ))(?:\$\$|\$(?:\$\$)?[a-z]\w*)(?=[,)])")
 _CLOSING = {"(": ")", "[": "]", "{": "}"}
 
 
@@ -27,6 +28,9 @@ def slip_in(pattern: str, meant: Sequence[Grammar]) -> str | None:
     if re.search(r"\\[().\[bsw]", code) and [grammar.name for grammar in meant] != ["bash"]:
         plain = re.sub(r"\\b|\\s[*+]?|\\(?=\W)|\.\*", "", pattern)
         return f"is a regular expression, and not code; write {_working_form(plain, meant)}"
+    if meant[0].name not in ("bash", "php") and _MISSPELT_VARIABLE.search(code):
+        mended = _MISSPELT_VARIABLE.sub(lambda name: name[0].upper() if name[0] != "$$" else "$$$", pattern)
+        return f"has a name that is taken literally, as a variable has capitals or three `$`; write `{mended}`"
     if re.search(r"(?<![$\w])[A-Za-z]\w*\$[A-Z]|\$[A-Z][A-Z_0-9]*[a-z]", code) and meant[0].name not in ("bash", "php"):
         fix = "write `$NAME` for all of it, and narrow that with `constraints` in a `pattern-file`"
         return f"has a variable for part of a name, which ast-grep takes literally; {fix}"

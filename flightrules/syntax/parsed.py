@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
 from typing import Any, Literal, NamedTuple
@@ -70,7 +70,24 @@ class Parsed:
     def __init__(self, path: str, source: bytes, grammar: Grammar) -> None:
         _require_within_limits(path, source, grammar)
         self.path, self.grammar, self.text = path, grammar, source.decode()
-        self.root = SgRoot(self.text, grammar.name).root()
+        self._parse(self.text)
+        # The grammar fails on an ampersand in the text of JSX, as in `<p>Q&A</p>`.
+        in_text = [
+            one for one in self._errors if one.text()[:1] == "&" and _kind_above(one) in ("jsx_element", "string")
+        ]
+        if in_text and grammar.family == "javascript":
+            self._parse(_replaced(self.text, in_text, lambda text: re.sub(r"\A[^<{]*", _no_ampersand, text)))
+
+    def _parse(self, text: str) -> None:
+        self.root = SgRoot(text, self.grammar.name).root()
+        self._errors = self.find_all(ERRORS)
+
+    @cached_property
+    def without_comments(self) -> "Parsed":
+        """Everything else stays in its place."""
+        if not (comments := self.find_all(any_kind(self.grammar.comments))):
+            return self
+        return Parsed(self.path, _replaced(self.text, comments, _blank).encode(), self.grammar)
 
     @cached_property
     def lines(self) -> list[str]:
@@ -143,7 +160,7 @@ class Parsed:
     @cached_property
     def unparsed(self) -> Sequence[range]:
         """The numbers of the lines around each error: a match there may have been missed."""
-        return merged(map(_lines_around, self.find_all(ERRORS)), 0)
+        return merged(map(_lines_around, self._errors), 0)
 
     def text_of(self, numbers: range) -> str:
         return "\n".join(self.lines[numbers.start - 1 : numbers.stop - 1])
@@ -158,23 +175,46 @@ def parse(path: str, source: bytes, grammar: Grammar) -> Parsed:
     element = "style_element" if grammar.name == "css" else "script_element"
     for node in page.find_all({"rule": {"kind": "raw_text", "inside": {"kind": element}}}):
         span = node.range()
-        kept += [re.sub(r"[^\n]", " ", page.text[position : span.start.index]), node.text()]
+        kept += [_blank(page.text[position : span.start.index]), node.text()]
         position = span.end.index
     return Parsed(path, "".join(kept).encode(), grammar)
 
 
+def _blank(text: str) -> str:
+    return "\n".join([" " * len(line) for line in text.split("\n")])
+
+
+def _no_ampersand(found: re.Match[str]) -> str:
+    return found[0].replace("&", "+")
+
+
+def _kind_above(node: SgNode) -> str:
+    parent = node.parent()
+    return parent.kind() if parent else ""
+
+
+def _replaced(text: str, nodes: Sequence[SgNode], edit: Callable[[str], str]) -> str:
+    """The text with each outermost node edited."""
+    kept, position = [], 0
+    for span in (node.range() for node in nodes):
+        if span.start.index >= position:
+            kept += [text[position : span.start.index], edit(text[span.start.index : span.end.index])]
+            position = span.end.index
+    return "".join([*kept, text[position:]])
+
+
 def _before_body(node: SgNode) -> SgNode | None:
     """The last node before the first block of statements or members that a node holds."""
-    previous = None
-    children: Iterator[SgNode] = iter(node.children())
-    while child := next(children, None):
+    previous, pending = None, node.children()[::-1]
+    while pending:
+        child = pending.pop()
         if _BODY.search(child.kind()):
             return previous
         if child.kind() == "jsx_opening_element":
             return child
-        if "\n" in child.text():
-            children = iter(child.children())
-        else:
+        if "\n" in child.text() and not child.is_leaf():
+            pending += child.children()[::-1]
+        elif "comment" not in child.kind():
             previous = child
     return None
 

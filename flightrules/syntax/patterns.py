@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 
 from ast_grep_py import SgNode, SgRoot
 
+from flightrules.syntax import constructs
 from flightrules.syntax.grammars import HOLE, Grammar
 from flightrules.syntax.parsed import ERRORS
-from flightrules.syntax.words import Need, all_words, either, phrases, word
+from flightrules.syntax.words import NOTHING, Need, all_words, either, phrases, word
 
 VARIABLE = re.compile(r"\$\$\$[A-Z_0-9]*|\$\$?[A-Z_][A-Z_0-9]*")
 _ONE, _MANY = "frone", "frmany"
@@ -34,6 +35,8 @@ class Meaning(NamedTuple):
     rule: dict[str, Any]
     """In ast-grep's form."""
     need: Need
+    kinds: frozenset[str] = frozenset()
+    """Of the nodes that it was read as."""
 
 
 class Reading(NamedTuple):
@@ -47,24 +50,39 @@ class Reading(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def meaning(pattern: str, grammar: Grammar, *, any_signature: bool = False) -> Meaning | None:
+def meaning(pattern: str, grammar: Grammar) -> Meaning | None:
     """None if the pattern is not valid in the grammar."""
+    if any_loop := constructs.loop(pattern, grammar):
+        return Meaning(any_loop, NOTHING)
     if grammar.family == "javascript":
         pattern = re.sub(r"(?<= from )\$[A-Z_][A-Z_0-9]*", r'"\g<0>"', pattern)  # Only a string can stand there.
     if not (found := readings(pattern, grammar)):
         return None
-    for spelling in _other_spellings(pattern, grammar, any_signature):
-        kinds = {reading.selector for reading in found}
+    kinds = frozenset(reading.selector for reading in found)
+    for spelling in _other_spellings(pattern, grammar):
         found += [reading for reading in readings(spelling, grammar) if reading.selector in kinds]
-    if grammar.name == "python" and found[0].selector in ("call", "attribute") and pattern[0].isalpha():
-        # The grammar takes the star of `[*f(a)]` for part of the function's name.
-        starred = _reading("*" + pattern, f"[{HOLE}]", grammar)
-        found += [starred._replace(need=found[0].need)] if starred else []
     if grammar.family == "javascript" and pattern.endswith(";"):
         # Without its semicolon, a pattern matches a statement that has one or has none.
         found = [one._replace(context=one.context.replace(pattern, pattern[:-1])) for one in found]
     rules = [reading.rule for reading in found]
-    return Meaning(rules[0] if len(rules) == 1 else {"any": rules}, either(reading.need for reading in found))
+    if grammar.name == "python":
+        rules += constructs.python_forms(pattern)
+        # The grammar takes the star of `[*f(a)]` for part of the function's name.
+        if kinds & {"call", "attribute"} and (starred := _reading("*" + pattern, f"[{HOLE}]", grammar)):
+            rules.append(starred.rule)
+    return Meaning(rules[0] if len(rules) == 1 else {"any": rules}, either(one.need for one in found), kinds)
+
+
+def meaning_around(pattern: str, grammar: Grammar) -> Meaning | None:
+    """For `inside`, where a function or a class is meant however it is declared."""
+    found, definition = meaning(pattern, grammar), constructs.definition(pattern, grammar)
+    return Meaning(definition, NOTHING) if definition else found
+
+
+def comment_in_the_way(pattern: str) -> str:
+    """A regular expression for text in which a comment could hide a match. ast-grep skips only some comments."""
+    plain = re.fullmatch(r"(?:new )?[\w.$]*?(\w*)(?:!?\([\w$, ]*\)| = \$\w+)?", pattern)
+    return rf"{plain[1]}\s*(?:/[*/]|#)" if plain and plain[1] else ""
 
 
 def readings(pattern: str, grammar: Grammar) -> list[Reading]:
@@ -77,27 +95,18 @@ def readings(pattern: str, grammar: Grammar) -> list[Reading]:
     return found
 
 
-def _other_spellings(pattern: str, grammar: Grammar, any_signature: bool) -> list[str]:
+def _other_spellings(pattern: str, grammar: Grammar) -> list[str]:
     """ast-grep tells apart some things that only a formatter chooses, and wants a comma before a last `$$$`."""
     edits = [(r",\s*\$\$\$[A-Z_0-9]*(?=\s*[)\]}])", "")]
     if grammar.family == "javascript" or grammar.name == "python":
         edits += [(r"'([^'\"\\]*)'", r'"\1"'), (r'"([^\'"\\]*)"', r"'\1'")]
-    if any_signature:
-        edits += _SIGNATURES.get(grammar.family or grammar.name, ())
+    if grammar.family == "javascript":
+        edits += [(r"\(\$\$\$\)(?= *=>)", "$_"), (r"\((\$\w+)\)(?= *=>)", r"\1"), (r"(?<!\$)(\$\w+)(?= *=>)", r"(\1)")]
+        edits += [(r"(?<=^for \()(?=\$\w+ (?:of|in) )", f"{keyword} ") for keyword in ("const", "let", "var")]
     spellings = [pattern]
     for old, new in edits:
-        spellings += [re.sub(old, new, spelling) for spelling in spellings]
-    return list(dict.fromkeys(spellings))[1:]
-
-
-_BEFORE_BODY = r"\)(?=\s*(?:=>\s*)?\{\s*\$\$\$\w*\s*\}$)"
-_SIGNATURES = {
-    "python": [(r"\)(?=\s*:\s*\$\$\$\w*$)", ") -> $_"), (r"^(class \S+?)(?=\s*:)", r"\1($$$)")],
-    "javascript": [(_BEFORE_BODY, "): $_"), (r"^(class \S+)(?=\s*\{)", r"\1 extends $_")],
-    "rust": [(_BEFORE_BODY, ") -> $_"), (r"^(?=(?:async )?fn )", "pub "), (r"^(?=(?:async )?fn )", "pub(crate) ")],
-    "go": [(_BEFORE_BODY, ") $_")],
-}
-"""What a function or class may have besides, and still be the one that `inside` describes."""
+        spellings = list(dict.fromkeys([*spellings, *(re.sub(old, new, spelling) for spelling in spellings)]))
+    return spellings[1:]
 
 
 def _reading(pattern: str, context: str, grammar: Grammar) -> Reading | None:

@@ -3,6 +3,7 @@
 import fnmatch
 import re
 from collections.abc import Callable, Iterator, Mapping
+from difflib import get_close_matches
 from functools import lru_cache
 from itertools import count
 from typing import Any, NamedTuple
@@ -19,6 +20,7 @@ _MOST_VALUES = 20_000
 _MOST_LEVELS = 50
 _NUMBERS = ("line", "column", "startChar", "endChar")
 _FLAGS = ("reverse", "caseInsensitive")
+_DECIDING = ("rule", "language", "constraints", "utils", "files", "ignores")
 _RELATIONS = ("inside", "precedes", "follows")
 
 
@@ -64,6 +66,10 @@ def _typed(value: Any, key: str, level: int, values: Iterator[int]) -> Any:
 
 
 def _document(written: dict[str, Any]) -> Document:
+    # Rule files in use have keys of their own, so only one that looks like a slip is refused.
+    for key in written.keys() - _DECIDING:
+        if close := get_close_matches(key, _DECIDING, 1, 0.8):
+            raise ValueError(f"has the key `{key}`, which does nothing; write `{close[0]}`")
     config = {key: written[key] for key in ("rule", "utils", "constraints") if written.get(key)}
     if written.get("transform") and not written.get("rewriters"):
         config["transform"] = written["transform"]  # Only the message can use it.
@@ -84,6 +90,8 @@ def _globs(entries: Any, key: str) -> re.Pattern[str] | None:
     for entry in entries or ():
         options = entry if isinstance(entry, dict) else {"glob": entry}
         for glob in expand_braces(str(options.get("glob", ""))):
+            if glob.startswith(("./", "/")):
+                raise ValueError(f"has `{glob}` in `{key}`, which matches no path; write `{glob.lstrip('./')}`")
             source = fnmatch.translate(glob.replace("**/", "\0")).replace("\0", "(?:.*/)?")
             sources.append(f"(?i:{source})" if options.get("caseInsensitive") else source)
     return re.compile("|".join(sources)) if sources else None

@@ -1,5 +1,6 @@
 """From a `forbid-syntax` or `require-syntax` rule to what ast-grep is asked, file by file."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -17,7 +18,7 @@ from flightrules.syntax.grammars import (
     named_endings,
 )
 from flightrules.syntax.mistakes import slip_in, why_not_valid
-from flightrules.syntax.patterns import VARIABLE, meaning
+from flightrules.syntax.patterns import VARIABLE, comment_in_the_way, meaning, meaning_around
 from flightrules.syntax.words import Need, both
 
 _EMBEDDED = ("javascript", "css")
@@ -33,6 +34,8 @@ class Matcher(NamedTuple):
     message: str = ""
     code: str = ""
     covers: Callable[[str], bool] | None = None
+    hiding: re.Pattern[str] | None = None
+    """If a file's text matches this, its comments are blanked before the search."""
 
 
 def matchers(rule: Rule, ending: str, *, is_named: bool) -> list[Matcher]:
@@ -62,13 +65,14 @@ def _of_fields(pattern: str, inside: str | None, unless: str | None, grammar: Gr
     rule: dict[str, Any] = {"all": [own.rule]}
     need = own.need
     if inside:
-        if not (around := meaning(inside, grammar, any_signature=True)):
+        if not (around := meaning_around(inside, grammar)):
             return None
         rule["inside"], need = around.rule | {"stopBy": "end"}, both([need, around.need])
     # Where the excuse cannot be written, nothing has it.
     if unless and (excuse := meaning(unless, grammar)):
         rule["all"].append({"not": excuse.rule})
-    return Matcher(grammar, {"rule": rule}, need, own.need)
+    hiding = re.compile("|".join(map(comment_in_the_way, filter(None, (pattern, inside, unless)))))
+    return Matcher(grammar, {"rule": rule}, need, own.need, hiding=hiding)
 
 
 def _of_file(
@@ -134,11 +138,19 @@ def _fields_problem(pattern: str, inside: str | None, unless: str | None, meant:
     for key, text in given.items():
         # The others must be valid where the pattern is.
         possible = (grammar for grammar in meant if key == "pattern" or meaning(pattern, grammar))
-        if not any(meaning(text, grammar) for grammar in possible):
+        if not any((meaning_around if key == "inside" else meaning)(text, grammar) for grammar in possible):
             return _invalid(key, f"`{key}` {why_not_valid(text, meant)}")
     if unless == pattern:
         return _invalid("unless", "`unless` excuses all that `pattern` matches; make it the narrower of the two")
+    if unless and not any(_could_excuse(pattern, unless, grammar) for grammar in meant):
+        fix = "write all of the excused code, as in `get($$$, timeout=$T, $$$)`"
+        return _invalid("unless", f"`unless` is another kind of code than `pattern`, so it excuses nothing; {fix}")
     return None
+
+
+def _could_excuse(pattern: str, unless: str, grammar: Grammar) -> bool:
+    own, excuse = meaning(pattern, grammar), meaning(unless, grammar)
+    return bool(own and excuse and (not own.kinds or own.kinds & excuse.kinds))
 
 
 @lru_cache(maxsize=1024)

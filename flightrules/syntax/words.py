@@ -36,7 +36,7 @@ def phrases(tokens: Sequence[str], line_comment: str, *, starts_a_name: bool) ->
         if joined:  # After a comment within a comment, anything may follow.
             yield Phrase(rf"{start}{between}(?:{joined}\b|{_COMMENT_BEGUN}\**/\*|<!--)")
         elif following == "(":
-            yield Phrase(rf"""{start}\s*[^\w\s,;:.)\]}}'"=]""")
+            yield Phrase(rf"{start}[^!-~]*(?:[(?\\]|/\*|{line_comment}|<!--)")
 
 
 def without_phrases(need: Need) -> Need:

@@ -100,6 +100,8 @@ class _Finder:
         for rule, matcher in possible:
             try:
                 tree = file.parsed(matcher.grammar)
+                if matcher.hiding and matcher.hiding.search(tree.text):
+                    tree = tree.without_comments
                 nodes = tree.find_all(matcher.config)
                 found[doubts_of(rule.id)] += unparsed_mentions(tree, matcher.own_need, nodes)
                 found[rule.id] += _findings(rule, matcher, nodes, tree)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from ast_grep_py import SgNode
 
+from flightrules.checkers.patterns.search import compiled
 from flightrules.model.content import Unsearchable, merged
 from flightrules.model.findings import Finding
 from flightrules.syntax.grammars import ending_of, grammar_of
@@ -35,15 +36,16 @@ def unparsed_mentions(parsed: Parsed, need: Need, matches: Sequence[SgNode]) -> 
     """
     if not parsed.unparsed:
         return
-    need, spans = without_phrases(need), (node.range() for node in matches)
+    spans = (node.range() for node in matches)
     matched = merged((range(span.start.index, span.end.index) for span in spans), 0)
     for numbers in parsed.unparsed:
         text, start = parsed.text_of(numbers), parsed.line_starts[numbers.start - 1]
         if frozenset() in need:
             yield Finding(parsed.path, numbers.start, UNPARSED, last_line=numbers[-1])
             continue
-        held = [words for words in need if all(re.search(word, text, re.ASCII) for word in words)]
-        longest = {max(sorted(words), key=len) for words in held}
+        data = text.encode()
+        held = frozenset(words for words in need if all(compiled(word, False, True).search(data) for word in words))
+        longest = {max(sorted(words), key=len) for words in without_phrases(held) if words}
         offsets = (start + found.end() - 1 for word in longest for found in re.finditer(word, text, re.ASCII))
         unexplained = (one for one in offsets if not _is_among(one, matched) and parsed.part_at(one) != "comments")
         yield from (Finding(parsed.path, line, UNPARSED) for line in sorted(set(map(parsed.line_at, unexplained))))

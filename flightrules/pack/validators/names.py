@@ -5,7 +5,7 @@ import re
 from flightrules.model.glob import expand_braces
 from flightrules.model.problem import Problem
 from flightrules.model.records import Rule
-from flightrules.pack.arguments import regex_fault
+from flightrules.pack.arguments import always_matches, regex_fault
 
 _CLASS = r"\[[^\]]+\]"
 _ONLY_IN_A_REGEX = re.compile(r"[\^$\\()|+]")
@@ -21,7 +21,11 @@ def problem_of(rule: Rule) -> Problem | None:
         cause, fix = "it looks like a glob, and must be a regular expression", _fix_for_glob(pattern)
     elif "/" in outside_classes:
         cause, fix = "a file's name has no `/`", "match the name alone, and choose the folders with `when-paths`"
-    return Problem("invalid-value", f"`pattern`: {cause}", field="pattern", fix=fix) if cause else None
+    return (
+        Problem("invalid-value", f"`pattern`: {cause}", field="pattern", fix=fix)
+        if cause
+        else always_matches(pattern, "^[a-z-]+\\.ts$")
+    )
 
 
 def _fix_for_glob(glob: str) -> str:

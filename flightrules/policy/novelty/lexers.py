@@ -45,6 +45,8 @@ def lexer_for(path: str) -> Lexer:
     for mark, endings in _COMMENT_MARKS.items():
         if ending in endings.split():
             lexer = partial(_code, _code_piece(mark))
+    if ending == "rs":
+        return lambda lines: _without_added_braces(lexer(lines))
     if ending in _JOINS_STRINGS:
         return lambda lines: _with_strings_apart(lexer(lines))
     return partial(_with_quotes_kept, lexer) if ending in _INTERPOLATES else lexer
@@ -62,6 +64,19 @@ def _with_strings_apart(tokens: Iterable[Token]) -> Iterator[Token]:
             yield number, column + (piece.start() and piece.start() + len(prefix) + 1), f'{kind}"{piece[0]}'
 
 
+def _without_added_braces(tokens: Iterable[Token]) -> Iterator[Token]:
+    """rustfmt puts braces around the body of a closure or of a match's arm, if that has to be wrapped."""
+    counted: list[bool] = []  # For each open brace.
+    before = ("", "")
+    for token in tokens:
+        text = token[2]
+        if text == "{":
+            counted.append(before[1] != "|" and before != ("=", ">"))
+        if text not in "{}" or not counted or (counted[-1] if text == "{" else counted.pop()):
+            yield token
+        before = before[1], text
+
+
 def _with_quotes_kept(lexer: Lexer, lines: Iterable[tuple[int, str]]) -> Iterator[Token]:
     """Where double quotes expand a variable, a single quote beside one is no matter of style."""
     return lexer((n, line.replace("'", "\u2018") if "$" in line or "#{" in line else line) for n, line in lines)
@@ -77,7 +92,7 @@ def _code_piece(comment_mark: str) -> re.Pattern[str]:
     return re.compile(
         rf"""(?P<comment>{comment_mark}.*)|(?P<layout>\{{["'] ["']\}}|\\$)|(?P<fence>{prefix}(?:"{{3}}|'{{3}}))"""
         rf"""|(?P<string>{prefix}{double}|(?<!\w)(?:{prefix}{single}|{quoted("`")}))"""
-        r"|(?P<number>(?<![\w.)\]])(?:0[xX]\w+|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?!\w)))|(?P<word>\w+)|(?P<mark>\S)"
+        r"|(?P<number>(?<![\w.)\]])(?:0[xX]\w+|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?!\w)))|(?P<word>\w+)|(?P<mark>\\/|\S)"
     )
 
 
