@@ -11,7 +11,7 @@ _ANY = r"\s*\$\$\$\s*"
 _NAME = r"\s+(?P<name>\$?\w+)\s*"
 _ASYNC = r"(?P<is_async>async\s+)?"
 _PARAMETERS, _BLOCK = rf"\({_ANY}\)\s*", rf"\{{{_ANY}\}}"
-_LOOP = rf"for\s*(?:{_PARAMETERS}|{_ANY}){_BLOCK}"
+_LOOP = rf"for\s*(?:{_PARAMETERS}|{_ANY})(?:{_BLOCK}|\$_?[A-Z]?)"
 _CLASS = rf"class{_NAME}{_BLOCK}"
 
 _LOOPS = {

@@ -218,6 +218,9 @@ GRAMMARS = {
 BY_NAME = {name: grammar for grammar in GRAMMARS.values() for name in (grammar.name, *grammar.aliases.split())}
 _BY_ENDING = {ending: grammar for grammar in GRAMMARS.values() for ending in grammar.endings.split()}
 
+LENIENT = ("bash", "yaml", "html")
+"""These take almost any text, so that a pattern is valid in one says little about what was meant."""
+
 LACKING = frozenset(
     """
     vue svelte astro mdx erb haml jsp cshtml razor ejs hbs scss sass less sql toml xml md proto graphql gql

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from flightrules.syntax.grammars import GRAMMARS, Grammar
+from flightrules.syntax.grammars import GRAMMARS, LENIENT, Grammar
 from flightrules.syntax.patterns import VARIABLE, meaning
 
 MAX_PATTERN_CHARACTERS = 1000
@@ -43,8 +43,7 @@ def why_not_valid(pattern: str, meant: Sequence[Grammar]) -> str:
 
 
 def _working_form(pattern: str, meant: Sequence[Grammar]) -> str:
-    # These two take almost any words, which would make a poor suggestion for other code.
-    grammars = [grammar for grammar in meant if grammar.name not in ("bash", "yaml")] or meant
+    grammars = [grammar for grammar in meant if grammar.name not in LENIENT] or meant
     for form in _mended(pattern):
         if form.strip() and any(meaning(form, grammar) for grammar in grammars):
             return f"`{form}`"

@@ -28,6 +28,11 @@ _ALSO_MEANT = frozenset(
     predefined_type generic_type qualified_type method_declaration
     """.split()
 )
+_AS_JAVASCRIPT = (
+    (r"(?<= from )\$[A-Z_][A-Z_0-9]*", r'"\g<0>"'),  # Only a string can stand there.
+    (r"(?<=\w)=\$[A-Z_][A-Z_0-9]*(?=(?: [^<>]*)?/?>)", ""),  # An attribute alone matches it with any value.
+    (r"(\$[A-Z_][A-Z_0-9]*) (?=else\b)|((?<=[{;] )\$\$\$) (?=[\w$]+[.(])", r"\1\2\n"),  # A statement has to end.
+)
 _COMMONPLACE = re.compile(r"""[\s,;:.(){}\[\]'"`]*""")
 
 
@@ -54,13 +59,15 @@ def meaning(pattern: str, grammar: Grammar) -> Meaning | None:
     """None if the pattern is not valid in the grammar."""
     if any_loop := constructs.loop(pattern, grammar):
         return Meaning(any_loop, NOTHING)
-    if grammar.family == "javascript":
-        pattern = re.sub(r"(?<= from )\$[A-Z_][A-Z_0-9]*", r'"\g<0>"', pattern)  # Only a string can stand there.
+    for old, new in _AS_JAVASCRIPT if grammar.family == "javascript" else ():
+        pattern = re.sub(old, new, pattern)
     if not (found := readings(pattern, grammar)):
         return None
     kinds = frozenset(reading.selector for reading in found)
     for spelling in _other_spellings(pattern, grammar):
         found += [reading for reading in readings(spelling, grammar) if reading.selector in kinds]
+    if re.fullmatch(r"@[\w.]+", pattern):
+        found += readings(pattern + "($$$)", grammar)
     if grammar.family == "javascript" and pattern.endswith(";"):
         # Without its semicolon, a pattern matches a statement that has one or has none.
         found = [one._replace(context=one.context.replace(pattern, pattern[:-1])) for one in found]

@@ -12,6 +12,7 @@ from flightrules.syntax.grammars import (
     BY_NAME,
     GRAMMARS,
     LACKING,
+    LENIENT,
     Grammar,
     family_of,
     grammar_of,
@@ -142,9 +143,10 @@ def _fields_problem(pattern: str, inside: str | None, unless: str | None, meant:
             return _invalid(key, f"`{key}` {why_not_valid(text, meant)}")
     if unless == pattern:
         return _invalid("unless", "`unless` excuses all that `pattern` matches; make it the narrower of the two")
-    if unless and not any(_could_excuse(pattern, unless, grammar) for grammar in meant):
+    likely = [one for one in meant if unless and one.name not in LENIENT and meaning(pattern, one)] or meant
+    if unless and not any(_could_excuse(pattern, unless, grammar) for grammar in likely):
         fix = "write all of the excused code, as in `get($$$, timeout=$T, $$$)`"
-        return _invalid("unless", f"`unless` is another kind of code than `pattern`, so it excuses nothing; {fix}")
+        return _invalid("unless", f"`unless` is not the same kind of code as `pattern`, so it excuses nothing; {fix}")
     return None
 
 
