@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from flightrules.checkers.imports.languages import LANGUAGES
+from flightrules.syntax.module_names import GRAMMARS_WITH_IMPORTS
 from tests.support import ACCEPTED, BLOCKED, UNCHECKED, load, make_key, rule_path, rule_text
 
 BAD = "import x from '../db/client'\n"
@@ -24,7 +26,7 @@ def test_a_bad_change_is_refused(web):
     ran = web.commit({"src/web/a.ts": "\n" + BAD}).check()
     assert ran.verdict == BLOCKED
     assert ran.places() == [("src/web/a.ts", 2)]
-    assert ran.rule()["findings"][0]["message"] == "imports src/db/client, which is in the forbidden module src/db"
+    assert ran.rule()["findings"][0]["message"] == "imports client from the forbidden module src/db"
 
 
 def test_a_good_change_passes(web):
@@ -34,21 +36,30 @@ def test_a_good_change_passes(web):
 
 REWRITES = {
     "quotes": ("ts", BAD, 'import x from "../db/client";\n'),
-    "another name": ("ts", "import {a} from '../db'\n", "import {b, a} from '../db'\n"),
-    "rewrapped": ("ts", "import {a} from '../db'\n", "import {\n  a,\n  b,\n} from '../db'\n"),
+    "split": ("ts", "import {a, type B} from '../db'\n", "import type {B} from '../db'\nimport {a} from '../db'\n"),
+    "narrowed": ("ts", "import {a, b} from '../db'\n", "import {b} from '../db'\n"),
+    "rewrapped": ("ts", "import {a, b} from '../db'\n", "import {\n  a,\n  b,\n} from '../db'\n"),
+    "python split": ("py", "from db import a, b\n", "from db import a\nfrom db import b\n"),
+    "python module": ("py", "import src.db.m as m\n", "from src.db import m\n"),
+    "rust split": (
+        "rs",
+        "use crate::db::{self, a, m::b};\n",
+        "use crate::db;\nuse crate::db::a;\nuse crate::db::m::b;\n",
+    ),
+    "rust hoisted": ("rs", "fn f() { crate::db::q(); }\n", "use crate::db::q;\nfn f() { q(); }\n"),
     "sorted": ("ts", BAD + "import a from 'a'\n", "import a from 'a'\n" + BAD),
-    "python": ("py", "import z\nfrom db import a\n", "from db import (\n    a,\n    b,\n)\nimport z\n"),
+    "python": ("py", "import z\nfrom db import b, a\n", "from db import (\n    a,\n    b,\n)\nimport z\n"),
     "python name": ("py", "from .. import db\n", "from .. import (\n    api,\n    db,\n    ui,\n)\n"),
-    "rust": ("rs", "use crate::db::a;\nuse z;\n", "use y;\nuse crate::db::{\n    a, b,\n};\n"),
+    "rust": ("rs", "use crate::db::{b, a};\nuse z;\n", "use y;\nuse crate::db::{\n    a, b,\n};\n"),
     "go": ("go", 'package p\nimport "m/src/db"\n', 'package p\nimport (\n\t"a"\n\t"m/src/db"\n\t"z"\n)\n'),
     "rewrapped and sorted": (
         "ts",
-        "import {a} from '../db'\nimport 'z'\n",
+        "import {a, b} from '../db'\nimport 'z'\n",
         "import 'z'\nimport {\n  a,\n  b,\n} from '../db'\n",
     ),
     "require": (
         "js",
-        "const {a} = require('../db')\nrequire('z')\n",
+        "const {b, a} = require('../db')\nrequire('z')\n",
         "require('z')\nconst {a, b} = require('../db')\n",
     ),
     "respelled": ("py", "from ..db import a\n", "from src.db import a\n"),
@@ -60,6 +71,100 @@ def test_an_old_import_stays_old(web, name):
     ending, before, after = REWRITES[name]
     path = f"src/web/a.{ending}"
     assert web.start({path: before}).commit({path: after}).check().verdict == ACCEPTED
+
+
+@pytest.mark.parametrize(
+    ("ending", "before", "after"),
+    [
+        ("py", "from db import a\n", "from db import a, b\n"),
+        ("py", "from db import a\n", "from db import *\n"),
+        ("py", "from db.m import *\n", "from db.admin import *\n"),
+        ("ts", "import {a} from '../db'\n", "import {b, a} from '../db'\n"),
+        ("ts", "import {a} from '../db'\n", "import * as a from '../db'\n"),
+        ("rs", "use crate::db::a;\n", "use crate::db::{a, b};\n"),
+        ("rs", "use crate::db::a;\n", "use crate::db::*;\n"),
+    ],
+)
+def test_a_wider_import_is_new(web, ending, before, after):
+    path = f"src/web/a.{ending}"
+    assert web.start({path: before}).commit({path: after}).check().places() == [(path, 1)]
+
+
+def test_a_name_that_leaves_a_file_excuses_only_itself(web):
+    web.start({"src/web/o.py": "from db import a, b\n"})
+    web.commit({"src/web/o.py": "from db import a\n", "src/web/p.py": "from db import b\nfrom db import c\n"})
+    assert web.check().places() == [("src/web/p.py", 2)]
+
+
+@pytest.mark.parametrize(
+    ("entry", "moved", "path", "text"),
+    [
+        ("app.db", "app/db/old.py", "app/a.py", "from app.db.old import x\nfrom app.db.old import *\n"),
+        ("app.db", "lib/app/db/old.py", "lib/app/a.py", "import app.db.old\nfrom .db import old\n"),
+        ("app/db", "app/db/old.py", "app/a.py", "import app.db.old\nfrom app.db import old\n"),
+        ("src/db", "src/db/old.ts", "src/a.ts", "import x, {y} from './db/old'\n"),
+        ("src/db", "src/db/old/index.ts", "src/a.ts", "import * as x from './db/old'\n"),
+        ("crate::db", "src/db/old.rs", "src/a.rs", "use crate::db::old;\nfn f() { crate::db::old::q() }\n"),
+        ("m/db", "db/old/a.go", "web/a.go", 'package p\nimport "m/db/old"\n'),
+        ("a.db", "src/a/db/old/X.java", "src/a/A.java", "import a.db.old.X;\nimport static a.db.old.X.y;\n"),
+    ],
+)
+def test_a_rename_within_the_forbidden_module_leaves_its_importers_old(repo, entry, moved, path, text):
+    repo.start(
+        rule(f"['{entry}']", f"[{path}]") | {moved: BODY, path: text, "go.mod": "module m\n", "src/db/mod.rs": ""}
+    )
+    repo.commit({moved: None, moved.replace("old", "fresh"): BODY, path: text.replace("old", "fresh")})
+    assert repo.check().verdict == ACCEPTED
+    assert repo.commit({path: text.replace("old", "other")}).check().verdict == BLOCKED
+
+
+def test_each_use_of_a_member_is_a_finding(repo):
+    old = "import os\n\nos.system('ls')\n"
+    repo.start(rule("[os.system]") | {"src/web/a.py": old})
+    assert repo.write({"src/web/a.py": old + "os.system(q)\n"}).check().places() == [("src/web/a.py", 4)]
+    assert repo.write({"src/web/a.py": 'import os\n\nos.system(\n    "ls",\n)\n'}).check().verdict == ACCEPTED
+
+
+@pytest.mark.parametrize(
+    ("ending", "signed", "old", "new"),
+    [
+        ("py", "import os\nos.system('ls')\n", "ls", "rm"),
+        ("py", "import os\nos.system('ls')\n", ")\n", ")\nos.system(q)\n"),
+        ("py", "import os\nos.system(\n    'ls'\n)\n", "ls", "rm"),
+        ("py", "from db import (\n    a,\n)\n", "a,", "a,\n    b,"),
+        ("ts", "import {\n  a,\n} from '../db/c'\n", "a,", "a,\n  b,"),
+    ],
+)
+def test_a_waiver_covers_only_what_was_signed(repo, tmp_path, ending, signed, old, new):
+    key, line = make_key(tmp_path, "lead")
+    path = f"src/web/a.{ending}"
+    repo.git("config", "user.signingkey", key)
+    repo.start(rule("[src/db, os.system]", waivable="true") | {"standards/approvers": line}).commit({path: signed})
+    repo.run("standards", "waive", "--rule", "R-1", "--reason", "Needed", "--yes")
+    assert repo.commit().check().rule()["disposition"] == "waived"
+    assert repo.commit({path: signed.replace(old, new)}).check().verdict == BLOCKED
+
+
+@pytest.mark.parametrize(
+    ("modules", "when_paths", "codes"),
+    [
+        ("[src]", "[src/web]", ["scope-matches-nothing"]),
+        ("[app]", "[src/app/web]", ["scope-matches-nothing"]),
+        ("[src/dbb]", "[src/web]", ["scope-matches-nothing"]),
+        ("[pg]", "[k]", ["language-not-covered"]),
+        ("[pg]", "[src/web, '*.kt']", ["language-not-covered"]),
+        ("[src/db, src/db/c.js, lodash/fp, app]", "[src, tsconfig.json, go.mod]", []),
+        ("[database/sql]", "[database]", []),
+    ],
+)
+def test_a_rule_that_checks_nothing_gets_a_warning(repo, modules, when_paths, codes):
+    files = dict.fromkeys(["src/web/a.ts", "src/db/c.ts", "src/app/web/v.py", "k/A.kt", "database/a.go"], "")
+    problems = repo.start(files | rule(modules, when_paths)).run("standards", "lint").json["problems"]
+    assert [problem["code"] for problem in problems] == codes
+
+
+def test_the_lint_knows_each_language():
+    assert {name for language in LANGUAGES for name in language.grammars} == GRAMMARS_WITH_IMPORTS
 
 
 def test_a_file_may_move_with_its_relative_path_adjusted(web):

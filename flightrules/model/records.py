@@ -87,7 +87,9 @@ class Rule(NamedTuple):
     @property
     def needs_a_parse(self) -> bool:
         """Whether the language of a file decides if it can check it."""
-        return bool(self.arguments) and (self.kind.module == "syntax" or self.argument("within") is not None)
+        return bool(self.arguments) and (
+            self.kind.module in ("syntax", "imports") or self.argument("within") is not None
+        )
 
     @property
     def guidance(self) -> bool:

@@ -1,9 +1,13 @@
-"""Whether the entries of a rule's `modules` can name a module. It runs whenever a pack loads, so it parses nothing."""
+"""What the entries of a rule's `modules` can name. It runs whenever a pack loads, so it parses nothing."""
 
 import re
 
 from flightrules.model.problem import Problem
 from flightrules.model.records import Rule
+
+GRAMMARS_WITH_IMPORTS = frozenset(["python", "javascript", "typescript", "tsx", "go", "rust", "java"])
+SETTINGS_OF_IMPORTS = (".json", "pnpm-workspace.yaml", "go.mod", "Cargo.toml")
+"""How the names end of the other files that a scope may name."""
 
 _FAULTS = (
     (r"\A!", "subtracts, and no module can be excepted", "list only what is forbidden, or narrow `when-paths`"),
@@ -21,6 +25,15 @@ _FAULTS = (
     (r"\A(?:\./)?[^./]+/.*\.go\Z", "is a file, and Go imports whole packages", "name its folder, as in `internal/db`"),
 )
 _ANY_FAULT = re.compile("|".join(pattern for pattern, _, _ in _FAULTS))
+_ENDING = re.compile(r"(?<=[^/])(?:/__init__\.pyi?|/mod\.rs|(?:\.d)?\.[cm]?[jt]sx?|\.pyi?|\.rs|\.java)\Z")
+
+
+def stem(path: str) -> str:
+    return _ENDING.sub("", path)
+
+
+def path_of(entry: str) -> str:
+    return stem(entry.removeprefix("./").rstrip("/"))
 
 
 def problem_of(rule: Rule) -> Problem | None:

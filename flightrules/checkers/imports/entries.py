@@ -5,16 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
 from flightrules.checkers.imports.records import Place, Resolver, Target
-
-_ENDING = re.compile(r"(?<=[^/])(?:/__init__\.pyi?|/mod\.rs|(?:\.d)?\.[cm]?[jt]sx?|\.pyi?|\.rs|\.java)\Z")
-
-
-def stem(path: str) -> str:
-    return _ENDING.sub("", path)
-
-
-def path_of(entry: str) -> str:
-    return stem(entry.removeprefix("./").rstrip("/"))
+from flightrules.syntax.module_names import path_of, stem
 
 
 def last_word(entry: str) -> Iterator[str]:
@@ -32,9 +23,16 @@ class Entries:
             self._by_name[resolver.spelling(entry.rstrip("/"))].append(entry)
             self._by_path[path_of(entry)].append(entry)
         self._longest = max(map(len, [*self._by_name, *self._by_path]))
+        # Where a dot is not the separator, it may set off a member.
+        dotted = self._by_name if resolver.separator == "/" else ()
+        self._with_members = {name[: dot.start()] for name in dotted for dot in re.finditer(r"\.", name)}
+
+    def may_cover(self, target: Target) -> bool:
+        """Whether one covers the target, or names a member of it."""
+        return bool(self.covering(target)) or not self._with_members.isdisjoint(target.names)
 
     def covering(self, target: Target) -> dict[str, str]:
-        """Each entry, with the name or the path that it covers."""
+        """Each entry, with the part of the target that lies below it."""
         return self._of_places(target.places) | self._of_names(target.names)
 
     def around(self, path: str) -> set[str]:
@@ -47,20 +45,23 @@ class Entries:
             return covering
         own = self._of_places([Place(stem(path))]).keys() & self._of_places(target.places).keys()
         own.update(self._of_names(self._resolver.own_names(path)))
-        return {entry: covered for entry, covered in covering.items() if entry not in own}
+        return {entry: below for entry, below in covering.items() if entry not in own}
 
     def _of_names(self, names: Iterable[str]) -> dict[str, str]:
         separator = self._resolver.separator
-        return {entry: name for name in names for entry in self._above(name, separator, self._by_name)}
+        return {entry: below for name in names for entry, below in self._above(name, separator, self._by_name)}
 
     def _of_places(self, places: Iterable[Place]) -> dict[str, str]:
         return {
-            entry: place.path.removesuffix("/index")
+            entry: f"/{below}".removesuffix("/index")[1:].replace("/", self._resolver.separator)
             for place in places
-            for entry in self._above(place.path, "/", self._by_path, len(place.root))
+            for entry, below in self._above(place.path, "/", self._by_path, len(place.root))
         }
 
-    def _above(self, name: str, separator: str, index: Mapping[str, list[str]], start: int = 0) -> Iterator[str]:
-        name += separator
-        while 0 < (start := name.find(separator, start + 1)) <= self._longest:
-            yield from index.get(name[:start], ())
+    def _above(
+        self, name: str, separator: str, index: Mapping[str, list[str]], start: int = 0
+    ) -> Iterator[tuple[str, str]]:
+        closed = name + separator
+        while 0 < (start := closed.find(separator, start + 1)) <= self._longest:
+            for entry in index.get(name[:start], ()):
+                yield entry, name[start + len(separator) :]

@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from functools import cached_property
 from posixpath import normpath
 
-from flightrules.checkers.imports.entries import path_of
 from flightrules.checkers.imports.files import Settings
 from flightrules.checkers.imports.records import Import, Mentions, Module, Place, Reference, Resolver, Target
-from flightrules.checkers.imports.source import span, unescaped
+from flightrules.checkers.imports.source import Uses, code_of, dotted, span, unescaped
 from flightrules.model.tree import ancestors, at_and_above, join
+from flightrules.syntax.module_names import path_of
 from flightrules.syntax.parsed import Parsed, any_kind
 
 _QUOTED = re.compile(r"""["`](?=([\w.\\][^"`\s]*+)["`])""")
+_PACKAGE = re.compile(r"(\w+?)(?:[-.]go)?(?:[/.]v\d+)?\Z")
 _MODULE_LINE = re.compile(r"""(?m)^[ \t]*module(?:[ \t]*\(\s*|[ \t]+)["`]?([^\s"`]+?)(?=["`\s]|//|\Z)""")
 
 
@@ -21,11 +22,17 @@ def mentions(path: str, text: str) -> Mentions:
 
 
 def read(parsed: Parsed) -> Module:
-    imports = []
+    imports, uses = [], Uses.in_code(code_of(parsed))
     for specification in parsed.find_all(any_kind("import_spec")):
         if literal := specification.field("path"):
-            start, end = span(literal)
-            imports.append(Import(Reference(unescaped(literal.text()[1:-1])), start + 1, end - 1))
+            (start, end), path = span(literal), unescaped(literal.text()[1:-1])
+            alias = specification.field("name")
+            # Only convention gives a package's name: `yaml` for `gopkg.in/yaml.v3`.
+            name = alias.text() if alias else "".join(_PACKAGE.findall(path))
+            reached = uses.every if name == "." else uses.through(name)
+            imports.append(
+                Import(Reference(path), start + 1, end - 1, uses=reached, kind="wildcard" if name == "." else "module")
+            )
     return Module(imports)
 
 
@@ -62,7 +69,8 @@ class GoResolver(Resolver):
         paths = [join(folder, name[len(module) + 1 :]) for folder in folders]
         if not nearest:  # As in a scenario of one file, where the module could have any name.
             paths += [one for one in map(path_of, self.entries) if "/" in one and f"/{one}/" in name + "/"]
-        return Target([name], list(map(Place, paths)), doubt=self._modules.doubts.get(nearest, ""))
+        names = [*dotted([name], reference.members), name]
+        return Target(names, list(map(Place, paths)), doubt=self._modules.doubts.get(nearest, ""))
 
     def own_names(self, path: str) -> Sequence[str]:
         nearest = self._nearest(path)

@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from flightrules.checkers.imports.entries import last_word, path_of, stem
-from flightrules.checkers.imports.records import Import, Mentions, Module, Place, Reference, Resolver, Target
-from flightrules.checkers.imports.source import Uses, chains, code_of, members_of
+from flightrules.checkers.imports.entries import last_word
+from flightrules.checkers.imports.records import Import, Mentions, Module, Place, Reference, Resolver, Target, Use
+from flightrules.checkers.imports.source import Uses, chains, code_of, members_of, with_arguments
 from flightrules.model.tree import ancestors, join
+from flightrules.syntax.module_names import path_of, stem
 from flightrules.syntax.parsed import Parsed
 
 _WILDCARD = re.compile(r"\s*\.\s*\*")
@@ -25,7 +26,7 @@ def read(parsed: Parsed) -> Module:
     keyword, imported_names, bodily = "", set(), []
     for chain in chains(code):
         members = members_of(chain[0])
-        found = Import(Reference("", members), *chain.span())
+        found = Import(Reference("", members), *with_arguments(code, *chain.span()))
         if chain[0] in ("import", "package") or (keyword and chain[0] == "static"):
             keyword = keyword or chain[0]
             continue
@@ -35,15 +36,15 @@ def read(parsed: Parsed) -> Module:
             imported_names.add(members[-1])
             imports.append((found, members[-1]))
         elif not keyword:
-            bodily.append(members)
+            bodily.append(Use(members, [chain.span()]))
             # Only convention tells a package's class from a variable's field.
             if members[0][0].islower() and any(member[0].isupper() for member in members):
                 imports.append((found, ""))
         keyword = ""
-    uses = Uses(bodily)
-    unbound = [members for members in uses.every if members[0] not in imported_names]
+    uses = Uses(code, bodily)
+    unbound = [use for use in uses.every if use.members[0] not in imported_names] if wildcards else []
     named = [found._replace(uses=uses.through(name)) for found, name in imports]
-    return Module([*named, *(found._replace(uses=unbound) for found in wildcards)])
+    return Module([*named, *(found._replace(uses=unbound, kind="wildcard") for found in wildcards)])
 
 
 def _root_of(path: str) -> str:
@@ -73,7 +74,7 @@ class JavaResolver(Resolver):
 
     def resolve(self, path: str, reference: Reference) -> Target:
         members = reference.members
-        places = [Place(join(root, *members), root) for root in self._roots]
+        places = [Place(join(root, *members), root) for root in sorted({*self._roots, _root_of(path)})]
         for count, member in enumerate(members[1:], 2):
             ending = "/".join(("", *members[:count]))
             places += [Place(file) for file in self._forbidden_classes.get(member, ()) if file.endswith(ending)]

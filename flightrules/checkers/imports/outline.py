@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from flightrules.checkers.imports.records import Import, Language, Module
+from flightrules.checkers.imports.records import Language, Module, Span
 from flightrules.model.content import Unsearchable
 from flightrules.model.findings import Finding
 from flightrules.model.tree import Blob
@@ -23,16 +23,16 @@ class Outline(NamedTuple):
     unparsed: list[tuple[range, str]]
     """Lines, and their text."""
 
-    def finding(self, imported: Import, message: str) -> Finding:
-        first, last = (bisect_right(self.line_starts, offset) for offset in (imported.start, imported.end))
+    def finding(self, span: Span, message: str, *, is_import: bool) -> Finding:
+        first, last = (bisect_right(self.line_starts, offset) for offset in span)
         return Finding(
             self.path,
             first,
             message,
             last_line=last if last > first else 0,
-            column=imported.start - self.line_starts[first - 1] + 1,
-            end_column=imported.end - self.line_starts[last - 1] + 1,
-            is_import=True,
+            column=span[0] - self.line_starts[first - 1] + 1,
+            end_column=span[1] - self.line_starts[last - 1] + 1,
+            is_import=is_import,
         )
 
 

@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from flightrules.checkers.imports.files import Files
 from flightrules.syntax.parsed import Parsed
 
 Members = tuple[str, ...]
+Span = tuple[int, int]
 ReadSettings = Callable[[str, str], object]
 
 EVERY_NAME = "*"
@@ -24,15 +25,26 @@ class Reference(NamedTuple):
         return Reference(self.start, (*self.members, *members))
 
 
+class Use(NamedTuple):
+    """A chain of names, and each place where a file has it."""
+
+    members: Members
+    spans: Sequence[Span]
+
+
 class Import(NamedTuple):
     reference: Reference
     start: int
     end: int
     """The offsets of the text to underline."""
     names: Sequence["Import"] = ()
-    """What is taken from it. These are reported only if it is not forbidden itself."""
-    uses: Sequence[Members] = ()
+    """What is taken from it. If there are any, they are reported in its place."""
+    uses: Sequence[Use] = ()
     """The members that the file reaches through it, as `os.system` is through `import os`."""
+    kind: Literal["module", "name", "wildcard"] = "module"
+    """A name is the reference's last member."""
+    binds: Reference | None = None
+    """What its uses start from, if that is not its reference: `import a.b` binds `a`."""
 
 
 class Export(NamedTuple):

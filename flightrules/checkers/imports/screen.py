@@ -90,7 +90,7 @@ class Screen:
         files: set[str] = set()
         for reference in () if has_word else references:
             target = self._resolver.resolve(path, reference)
-            if target.doubt or self._entries.covering(target):
+            if target.doubt or self._entries.may_cover(target):
                 return True, set()
             files.update(file for file, _ in target.files)
         return has_word, files

@@ -1,16 +1,17 @@
 """The forbidden imports in the files of one language."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, partial
 
-from flightrules.checkers.imports.barrels import Barrels, Source
-from flightrules.checkers.imports.entries import Entries, path_of
+from flightrules.checkers.imports.barrels import Barrels
+from flightrules.checkers.imports.entries import Entries
 from flightrules.checkers.imports.files import Files, examined
 from flightrules.checkers.imports.outline import SHARE, Outline, Outliner
 from flightrules.checkers.imports.records import EVERY_NAME, Export, Import, Language
+from flightrules.checkers.imports.renames import Renames
 from flightrules.checkers.imports.screen import Screen
+from flightrules.checkers.imports.verdicts import Verdicts
 from flightrules.checkers.side import Side
 from flightrules.model.findings import ByFile, Finding, Findings, by_place, doubts_of
 from flightrules.model.reach import RuleIndex
@@ -40,11 +41,12 @@ class Search:
         scanned = _batches(side, list(side.entries), _MOST_SCANNED)
         suspects = sorted(path for batch in scanned for path in self._screen.suspects(batch))
         findings: ByFile = {}
+        renames = Renames(side, self._resolver.separator)
         for batch in _batches(side, suspects, _MOST_PARSED):
             outlines = examined(batch, self._outliner, SHARE)
             opened = {file for path, outline in outlines.items() for file in self._opened(path, outline.module.imports)}
             self._barrels.load(self._screen.leaking(opened))
-            findings |= {path: self._in_file(outline) for path, outline in outlines.items()}
+            findings |= {path: self._in_file(outline, renames) for path, outline in outlines.items()}
         return findings
 
     def barrels_among(self, entries: Mapping[str, Entry]) -> set[str]:
@@ -52,8 +54,14 @@ class Search:
         return self._screen.leaking([path for path, entry in entries.items() if entry.mode in REGULAR])
 
     def is_leak(self, path: str, export: Export) -> bool:
-        messages, doubt = self._verdict(path, Import(export.reference, 0, 0, uses=[(EVERY_NAME,)]))
-        return bool(messages or doubt)
+        for reference in (export.reference, export.reference.plus([EVERY_NAME])):
+            target = self._resolver.resolve(path, reference)
+            if target.doubt or self._entries.forbidding(path, target):
+                return True
+            source = self._barrels.behind(target)
+            if source.doubt or source.entries - self._entries.around(path):
+                return True
+        return False
 
     def _opened(self, path: str, imports: Iterable[Import]) -> Iterator[str]:
         for imported in imports:
@@ -61,12 +69,16 @@ class Search:
             if not self._entries.forbidding(path, target):
                 yield from (file for file, members in target.files if members or imported.uses)
                 yield from self._opened(path, imported.names)
+            if imported.binds and imported.uses:
+                yield from (file for file, _ in self._resolver.resolve(path, imported.binds).files)
 
-    def _in_file(self, outline: Outline) -> dict[str, Findings]:
+    def _in_file(self, outline: Outline, renames: Renames) -> dict[str, Findings]:
         path, rules = outline.path, self._rules.covering(outline.path)
         findings: dict[str, list[Finding]] = defaultdict(list)
-        for key, finding in self._among(outline, outline.module.imports, rules):
-            findings[key].append(finding)
+        verdicts = Verdicts(outline, self._resolver, self._entries, self._barrels, renames)
+        for rule in rules:
+            for key, finding in verdicts.findings(rule):
+                findings[key].append(finding)
         for lines, text in outline.unparsed:
             if self._screen.could_match(path, text):
                 last = lines[-1] if len(lines) > 1 else 0
@@ -74,43 +86,6 @@ class Search:
                 for rule in rules:
                     findings[doubts_of(rule.id)].append(doubt)
         return {key: sorted(listed, key=by_place) for key, listed in findings.items()}
-
-    def _among(
-        self, outline: Outline, imports: Iterable[Import], rules: Collection[Rule]
-    ) -> Iterator[tuple[str, Finding]]:
-        for imported in imports:
-            verdict, unbroken = cache(partial(self._verdict, outline.path, imported)), []
-            for rule in rules:
-                messages, doubt = verdict(bool(rule.argument("direct-only")))
-                if broken := [messages[entry] for entry in _modules(rule) if entry in messages] if messages else []:
-                    yield rule.id, outline.finding(imported, broken[0])
-                elif doubt:
-                    yield doubts_of(rule.id), outline.finding(imported, f"has an import that {doubt}")
-                else:
-                    unbroken.append(rule)
-            if unbroken:
-                yield from self._among(outline, imported.names, unbroken)
-
-    def _verdict(self, path: str, imported: Import, is_direct_only: bool = False) -> tuple[dict[str, str], str]:
-        """A message for each entry that forbids an import, and any doubt.
-
-        A message is part of a finding's identity, so it gives the module as resolved, and never as it was written.
-        """
-        messages: dict[str, str] = {}
-        doubt = ""
-        for members in ((), *imported.uses):
-            target = self._resolver.resolve(path, imported.reference.plus(members))
-            for entry, covered in self._entries.forbidding(path, target).items():
-                is_whole = covered in (self._resolver.spelling(entry), path_of(entry))
-                below = "" if members or is_whole else f"{covered}, which is in "
-                messages.setdefault(entry, f"{'uses' if members else 'imports'} {below}the forbidden module {entry}")
-            source = Source() if is_direct_only else self._barrels.behind(target)
-            if source.entries:
-                how = "uses" if members else f"imports {imported.reference.members[-1]},"
-                for entry in source.entries - self._entries.around(path):
-                    messages.setdefault(entry, f"{how} a re-export from the forbidden module {entry}")
-            doubt = doubt or target.doubt or source.doubt
-        return messages, doubt
 
 
 def _modules(rule: Rule) -> Sequence[str]:

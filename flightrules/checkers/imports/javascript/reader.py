@@ -94,10 +94,9 @@ class _Reader:
     def _uses(self) -> Uses:
         return Uses.in_code(code_of(self._parsed))
 
-    def _bind(self, local: SgNode, reference: Reference, at: SgNode) -> Import:
-        name = local.text()
-        self._bound[name] = reference
-        return Import(reference, *span(at), uses=self._uses.through(name))
+    def _bind(self, local: SgNode, imported: Import) -> Import:
+        self._bound[local.text()] = imported.reference
+        return imported._replace(uses=self._uses.through(local.text()))
 
     def _import(self, statement: SgNode) -> None:
         clause = next(iter(parts_of(statement)), statement)
@@ -108,11 +107,11 @@ class _Reader:
             for part in parts_of(clause) if clause.kind() in ("import_clause", "import_require_clause") else ():
                 if part.kind() == "identifier":
                     default = ["default"] if clause.kind() == "import_clause" else []
-                    names.append(self._bind(part, reference.plus(default), part))
+                    names.append(self._bind(part, module._replace(reference=reference.plus(default))))
                 elif part.kind() == "namespace_import":
-                    names += [self._bind(local, reference, local) for local in parts_of(part)]
+                    names += [self._bind(local, module) for local in parts_of(part)]
                 elif part.kind() == "named_imports":
-                    names += [self._bind(local, reference.plus([_name(at)]), at) for at, local in _renamings(part)]
+                    names += [self._bind(local, _taken(module, at)) for at, local in _renamings(part)]
         self._imports.append(module._replace(names=names))
 
     def _export(self, statement: SgNode) -> None:
@@ -136,11 +135,11 @@ class _Reader:
         reference = module.reference
         for at, alias in _renamings(parts.get("export_clause")):
             self._exports.append(Export(_name(alias), reference.plus([_name(at)])))
-            yield Import(reference.plus([_name(at)]), *span(at))
+            yield _taken(module, at)
         if "export_clause" not in parts:
             alias_nodes = parts_of(parts.get("namespace_export"))
             self._exports.append(Export(_name(alias_nodes[0]) if alias_nodes else EVERY_NAME, reference))
-            yield module._replace(reference=reference.plus([EVERY_NAME]))
+            yield module._replace(reference=reference.plus([EVERY_NAME]), kind="wildcard")
 
     def _declare(self, declaration: SgNode) -> None:
         if declaration.kind() == "ambient_declaration":
@@ -181,21 +180,25 @@ class _Reader:
     def _call(self, call: SgNode) -> None:
         if not (module := _required(call)):
             return
-        reference, names, holder = module.reference, [], call.parent()
+        taken, holder = module, call.parent()
         while holder and holder.kind() in _WRAPPERS:
             holder = holder.parent()
         if holder and holder.kind() == "member_expression":
-            reference = reference.plus([_field(holder, "property").text()])
-            names.append(Import(reference, *span(_field(holder, "property"))))
-            holder = holder.parent()
+            taken, holder = _taken(module, _field(holder, "property")), holder.parent()
+        names = [taken]
         if holder and holder.kind() == "variable_declarator":
             pattern = _field(holder, "name")
             if pattern.kind() == "identifier":
-                bound = self._bind(pattern, reference, pattern)
-                names = [names[0]._replace(uses=bound.uses) if names else bound]
+                names = [self._bind(pattern, taken)]
             elif pattern.kind() == "object_pattern":
-                names += [self._bind(local, reference.plus([_name(at)]), at) for at, local in _unpacked(pattern)]
+                names = [self._bind(local, _taken(taken, at)) for at, local in _unpacked(pattern)] or names
         self._imports.append(module._replace(names=names))
+
+
+def _taken(module: Import, at: SgNode) -> Import:
+    """`default` says nothing of what is imported, so it stands for its module."""
+    reference = module.reference.plus([_name(at)])
+    return module._replace(reference=reference) if _name(at) == "default" else Import(reference, *span(at), kind="name")
 
 
 def _renamings(clause: SgNode | None) -> Iterator[tuple[SgNode, SgNode]]:

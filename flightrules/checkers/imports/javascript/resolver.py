@@ -5,13 +5,14 @@ from collections.abc import Collection, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from flightrules.checkers.imports.entries import stem
 from flightrules.checkers.imports.files import Files
 from flightrules.checkers.imports.javascript.packages import Packages, split_name
 from flightrules.checkers.imports.javascript.settings import beside, normal, substituted
 from flightrules.checkers.imports.javascript.tsconfig import Configs
 from flightrules.checkers.imports.records import Place, Reference, Resolver, Target
+from flightrules.checkers.imports.source import dotted
 from flightrules.model.tree import is_within, join
+from flightrules.syntax.module_names import stem
 
 _ENDINGS = (".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs")
 _RELATIVE = re.compile(r"\.\.?(?:/|\Z)")
@@ -47,7 +48,10 @@ class JavaScriptResolver(Resolver):
             specifier = beside(path, specifier + "/index" if specifier.endswith(("/", ".")) else specifier)
         target = self._target(self._context(path.rpartition("/")[0]), specifier, is_relative)
         if reference.members:
-            return target._replace(files=[(file, reference.members) for file, _ in target.files])
+            # The default export of a CommonJS module is the module.
+            members = reference.members[1:] if reference.members[0] == "default" else reference.members
+            names = [*dotted(target.names, members), *target.names]
+            return target._replace(names=names, files=[(file, reference.members) for file, _ in target.files])
         return target
 
     def _context_of(self, folder: str) -> _Context:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ast_grep_py import SgNode
 
 from flightrules.checkers.imports.python.mentions import is_barrel, reference_to
-from flightrules.checkers.imports.records import EVERY_NAME, Export, Import, Members, Module, Reference
+from flightrules.checkers.imports.records import EVERY_NAME, Export, Import, Members, Module, Reference, Use
 from flightrules.checkers.imports.source import Uses, code_of, parts_of, span, unescaped
 from flightrules.syntax.parsed import Parsed, any_kind
 
@@ -18,8 +18,7 @@ _DEFINED = re.compile(r"(?m)^(?:(?:async +)?def +|class +)(\w+)|^(\w+) *[:=]")
 
 def read(parsed: Parsed) -> Module:
     code, statements = code_of(parsed), parsed.find_all(_STATEMENTS)
-    edges = [0, *(offset for statement in statements for offset in span(statement)), len(code)]
-    uses = Uses.in_code(";".join(code[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)))
+    uses = Uses.in_code(_without(code, statements))
     shares = _shared_out(uses, statements)
     imports: list[Import] = []
     exports, importers, bound_names = [], set(_IMPORTERS), set[str]()
@@ -36,8 +35,17 @@ def read(parsed: Parsed) -> Module:
         imports += _dynamic(parsed, importers)
     defined = {function or variable for function, variable in _DEFINED.findall(code)}
     # A name can also be bound under an `if`, by unpacking, or by an import that is not passed on.
-    possible = {members[0] for members in uses.every}.union(bound_names)
+    possible = bound_names.union(uses.by_first)
     return Module(imports, exports, defined, possible, is_open="__getattr__" in defined)
+
+
+def _without(code: str, statements: list[SgNode]) -> str:
+    """Offsets still hold."""
+    kept, done = [], 0
+    for start, end in map(span, statements):
+        kept += [code[done:start], ";" * (end - start)]
+        done = end
+    return "".join(kept) + code[done:]
 
 
 def _names(statement: SgNode) -> Iterator[tuple[SgNode, str]]:
@@ -47,27 +55,27 @@ def _names(statement: SgNode) -> Iterator[tuple[SgNode, str]]:
         yield node.field("name") or node, alias.text() if alias else ""
 
 
-def _shared_out(uses: Uses, statements: list[SgNode]) -> dict[Members, list[Members]]:
+def _shared_out(uses: Uses, statements: list[SgNode]) -> dict[Members, list[Use]]:
     """`import a.b` and `import a.c` both bind `a`. Each use goes to the one nearest to it, and so is found once."""
     plain = (statement for statement in statements if statement.kind() == "import_statement")
     modules = {reference_to(node.text()).members for one in plain for node, alias in _names(one) if not alias}
     owners = {module[: count + 1]: module for module in sorted(modules, reverse=True) for count in range(len(module))}
     shares = defaultdict(list)
-    for members in uses.every:
-        prefixes = (members[:count] for count in range(len(members), 0, -1))
-        if len(members) > 1 and (owner := next(filter(None, map(owners.get, prefixes)), None)):
-            shares[owner].append(members[1:])
+    for first in {module[0] for module in modules if module}:
+        for use in uses.through(first):
+            prefixes = ((first, *use.members[:count]) for count in range(len(use.members), -1, -1))
+            shares[next(filter(None, map(owners.get, prefixes)))].append(use)
     return dict(shares)
 
 
-def _plain(statement: SgNode, uses: Uses, shares: dict[Members, list[Members]]) -> tuple[list[Import], list[Export]]:
+def _plain(statement: SgNode, uses: Uses, shares: dict[Members, list[Use]]) -> tuple[list[Import], list[Export]]:
     imports, bound = [], []
     for node, alias in _names(statement):
         if (reference := reference_to(node.text())).members:
             # `import a.b` binds `a`, and so gives `a.c` too.
             name, given = (alias, reference) if alias else (reference.members[0], Reference("", reference.members[:1]))
-            whole = Import(given, *span(node), uses=uses.through(name) if alias else shares.get(reference.members, ()))
-            imports.append(Import(reference, *span(node), names=[whole]))
+            reached = uses.through(name) if alias else shares.get(reference.members, [])
+            imports.append(Import(reference, *span(node), uses=reached, binds=given))
             bound.append(Export(name, given))
     return imports, bound
 
@@ -78,10 +86,10 @@ def _from(statement: SgNode, uses: Uses) -> tuple[list[Import], list[Export]]:
     names, bound = [], []
     for node, alias in _names(statement):
         taken, name = reference.plus(reference_to(node.text()).members), alias or node.text()
-        names.append(Import(taken, *span(node), uses=uses.through(name)))
+        names.append(Import(taken, *span(node), uses=uses.through(name), kind="name"))
         bound.append(Export(name, taken))
     if star := statement.find(kind="wildcard_import"):
-        names.append(Import(reference, *span(star), uses=uses.every))
+        names.append(Import(reference, *span(star), uses=uses.every, kind="wildcard"))
         bound.append(Export(EVERY_NAME, reference))
     # The dots are left out, since they change when the file moves.
     return [Import(reference, start + len(reference.start) * bool(reference.members), end, names)], bound
@@ -101,7 +109,9 @@ def _dynamic(parsed: Parsed, importers: set[str]) -> Iterator[Import]:
                 reference = Reference("", above[: len(above) + 1 - len(reference.start)] + reference.members)
             listed = parts_of(arguments.get(3) or arguments.get("fromlist"))
             names = [
-                Import(reference.plus([_literal(item)]), *_between_quotes(item)) for item in listed if _literal(item)
+                Import(reference.plus([_literal(item)]), *_between_quotes(item), kind="name")
+                for item in listed
+                if _literal(item)
             ]
             yield Import(reference, *_between_quotes(node), names)
 

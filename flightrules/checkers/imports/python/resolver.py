@@ -6,10 +6,11 @@ Nothing in a repository has to say where its packages start. So any folder that 
 from collections.abc import Collection, Iterable, Sequence
 from functools import cache, cached_property
 
-from flightrules.checkers.imports.entries import last_word, path_of, stem
+from flightrules.checkers.imports.entries import last_word
 from flightrules.checkers.imports.files import Files
 from flightrules.checkers.imports.records import Members, Place, Reference, Resolver, Target
 from flightrules.model.tree import ancestors, at_and_above, is_within, join
+from flightrules.syntax.module_names import path_of, stem
 
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "manage.py")
 _ENDINGS = ("/__init__.py", ".py", "/__init__.pyi", ".pyi")

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from flightrules.checkers.imports.records import EVERY_NAME, Export, Import, Members, Mentions, Module, Reference
-from flightrules.checkers.imports.source import MOST_MEMBERS, Uses, code_of
+from flightrules.checkers.imports.records import EVERY_NAME, Export, Import, Members, Mentions, Module, Reference, Use
+from flightrules.checkers.imports.source import MOST_MEMBERS, Uses, code_of, with_arguments
 from flightrules.syntax.parsed import Parsed
 
 _NAME = r"(?:r\#)?\w++"
@@ -27,6 +27,7 @@ _DEFINED = re.compile(
     r"(?m)^pub\b[^{;=\n]{0,80}?\b(?:fn|struct|enum|union|trait|type|mod|const(?!\s+fn)|static) +(\w+)"
 )
 _COMMENT = re.compile(r"""('\\?"'|"(?:[^"\\]|\\[\s\S])*+"?)|//.*|/\*[\s\S]*?(?:\*/|\Z)""")
+_PLAIN = re.compile(r"(?<![\w.:])[^\W\d]\w*+(?!\s*::\s*\w)")
 _MOST_NESTING = 32
 _ANCHORS = ("", "crate", "self", "super")
 
@@ -56,7 +57,7 @@ def _segments(text: str) -> Members:
 
 
 def _use_tree(tokens: Iterator[re.Match[str]], prefix: Members, depth: int = 0) -> list[_Path]:
-    """`a::b::c` is read as `a::b::{c}`, so that a finding stays the same when another name joins it."""
+    """`a::b::c` is read as `a::b::{c}`, so that a finding is on the name however it is written."""
     paths: list[_Path] = []
     last: re.Match[str] | None = None
     alias = ""
@@ -112,7 +113,7 @@ def _items(code: str) -> tuple[list[_Item], set[tuple[Members, str]]]:
         elif found["brace"] and braces and (outside := braces.pop()) is not None:
             inline = outside
         elif found["path"]:
-            items.append(_Item(_Path(_segments(found["path"]), *found.span(), []), inline))
+            items.append(_Item(_Path(_segments(found["path"]), *with_arguments(code, *found.span()), []), inline))
     return items, modules
 
 
@@ -133,9 +134,11 @@ class _Reader:
             if not item.is_in_block and path.bound and next(filter(None, path.segments), "") != path.bound
         }
         # A glob can bring in a plain name too, and one `use` can go on from another.
-        plain = ((word,) for word in re.findall(r"(?<![\w.:])[^\W\d]\w*+", code))
-        written = (path.segments for item in self._items for path in _flattened([item.path]))
-        self._uses = Uses([*plain, *(segments for segments in written if segments and segments[0] not in _ANCHORS)])
+        paths = [path for item in self._items for path in _flattened([item.path]) if path.segments and not path.below]
+        written = [Use(path.segments, [(path.start, path.end)]) for path in paths if path.segments[0] not in _ANCHORS]
+        if any(path.bound == EVERY_NAME for item in self._items for path in _flattened([item.path])):
+            written += [Use((word[0],), [word.span()]) for word in _PLAIN.finditer(code)]
+        self._uses = Uses(code, written)
 
     def imports(self) -> list[Import]:
         return [
@@ -153,9 +156,11 @@ class _Reader:
         return self._aliases.get(((), segments[0]), segments[:1]) + segments[1:] if segments else ()
 
     def _import(self, path: _Path, inline: Members) -> Import:
-        uses = self._uses.every if path.bound == EVERY_NAME else self._uses.through(path.bound)
         names = [self._import(below, inline) for below in path.below]
-        return Import(self._reference(path.segments, inline), path.start, path.end, names, uses)
+        imported = Import(self._reference(path.segments, inline), path.start, path.end, names)
+        if path.bound == EVERY_NAME:
+            return imported._replace(uses=self._uses.every, kind="wildcard")
+        return imported._replace(uses=self._uses.through(path.bound), kind="name") if path.bound else imported
 
     def _reference(self, segments: Members, inline: Members) -> Reference:
         first = segments[0] if segments else ""
@@ -184,5 +189,5 @@ def mentions(path: str, text: str) -> Mentions:
     for imported in pending:
         pending += imported.names
         references.add(imported.reference)
-        references.update(imported.reference.plus(members) for members in imported.uses if len(members) > 1)
+        references.update(imported.reference.plus(members) for members, _ in imported.uses if len(members) > 1)
     return Mentions(references, [export.reference for export in reader.exports()])

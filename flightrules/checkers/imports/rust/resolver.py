@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from flightrules.checkers.imports.entries import last_word, stem
+from flightrules.checkers.imports.entries import last_word
 from flightrules.checkers.imports.files import Files, Settings, table, texts
 from flightrules.checkers.imports.records import Members, Place, Reference, Resolver, Target
 from flightrules.model.tree import at_and_above, join
+from flightrules.syntax.module_names import stem
 
 _ROOT_FILES = ("lib.rs", "main.rs")
 _PROGRAM_FOLDERS = ("bin", "tests", "examples", "benches")
