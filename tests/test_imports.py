@@ -6,6 +6,7 @@ import pytest
 
 from flightrules.checkers.imports.languages import LANGUAGES
 from flightrules.syntax.module_names import GRAMMARS_WITH_IMPORTS
+from tests.governed import enforce, waive
 from tests.support import ACCEPTED, BLOCKED, UNCHECKED, load, make_key, rule_path, rule_text
 
 BAD = "import x from '../db/client'\n"
@@ -300,3 +301,15 @@ def test_an_edit_outside_the_scope_cannot_point_an_old_import_at_a_forbidden_mod
     repo.start(rule() | {"src/web/a.ts": f"import {{ x }} from '{importing}'\n", path: text % "api"})
     assert repo.write({path: text % "cache"}).check().verdict == ACCEPTED
     assert repo.write({path: text % "db"}).check().places() == [("src/web/a.ts", 1)]
+
+
+def test_a_waiver_of_a_name_binds_the_module_that_it_comes_from(repo):
+    enforce(repo, "forbid-import", modules="[one, two]").write({"src/a.py": "from one import (\n    a,\n)\n"})
+    waive(repo)
+    assert repo.check().verdict == ACCEPTED
+    assert repo.edit("src/a.py", "one", "two").check().verdict == BLOCKED
+
+
+def test_an_import_of_another_version_is_new(repo):
+    enforce(repo, "forbid-import", {"src/a.py": "from db.v1 import (\n    a,\n)\n"}, modules="[db.v1, db.v2]")
+    assert repo.edit("src/a.py", "v1", "v2").check().verdict == BLOCKED

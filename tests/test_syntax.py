@@ -167,11 +167,12 @@ def test_findings_beside_code_that_does_not_parse_are_still_reported(repo):
         ("src/b.js", " " * 2**22, "4 MiB"),
         ("src/b.js", "x = eval(1);" * 10_000, "on one line"),
         ("src/b.yml", "".join(" " * depth + "a:\n" for depth in range(300)), "120 columns"),
+        ("src/b.kt", '"${' * 2000, "100 levels"),
     ],
-    ids=["tokens", "bytes", "line", "depth"],
+    ids=["tokens", "bytes", "line", "indent", "strings"],
 )
 def test_a_file_past_a_limit_is_not_evaluated_if_it_could_hold_a_match(repo, path, filler, cause):
-    pattern, code = ("eval($$$)", "eval(a)") if path.endswith(".js") else ("eval: $A", "eval: a")
+    pattern, code = ("eval($$$)", "eval(a)") if not path.endswith(".yml") else ("eval: $A", "eval: a")
     assert start(repo, pattern=pattern).write({path: filler.replace("eval", "fine")}).check().verdict == ACCEPTED
     ran = repo.write({path: f"{filler}\n{code}\n"}).check()
     assert ran.verdict == UNCHECKED

@@ -117,7 +117,9 @@ def described(findings: Iterable[Finding], lines: Lines, *, exact: bool) -> Iter
         text = shorten(line[:4000].strip()[:800].decode(errors="replace"))
         bound = ""
         if exact and finding.lines:
-            bound = _exact(tuple([lines[number] for number in finding.lines if number in lines]))
+            # What a name is imported from may stand on another line.
+            named = [finding.message.encode(errors="replace")] if finding.is_import else []
+            bound = _exact(tuple([lines[number] for number in finding.lines if number in lines] + named))
         yield Finding._make(
             (*finding[:4], text, line_mark(line), bound, *finding[7:-1], _underline(finding, line, text))
         )

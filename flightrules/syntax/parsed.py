@@ -17,7 +17,12 @@ from flightrules.syntax.grammars import GRAMMARS, Grammar, grammar_of
 
 MAX_TOKENS = 300_000
 """A tree takes about 200 bytes a token."""
-_MAX_YAML_INDENT = 120  # The parser aborts the process at 255 levels, and a column can hold two.
+_DEEPEST_BODY = 8
+# Some way past these, the parser aborts the process.
+_TOO_DEEP = {
+    "yaml": (rb"(?m)^[ ?:-]{120}(?<= )", "is indented past the limit of 120 columns"),
+    "kotlin": (rb"\$\{(?:[^{}]*+\{){100}", "nests strings past the limit of 100 levels"),
+}
 _MAX_COLUMN_WORK = 10**9  # The parser counts each node's column from the start of its line.
 _WORD_OR_SIGN = bytes(
     32 if byte <= 32 else 97 if chr(byte).isalnum() or byte > 127 or byte == 95 else 46 for byte in range(256)
@@ -53,8 +58,8 @@ def _require_within_limits(path: str, source: bytes, grammar: Grammar) -> None:
         if classes.count(b".") + classes.count(b" a") + classes.count(b".a") > MAX_TOKENS:
             limit = f"the limit of {MAX_TOKENS:,} words and signs for parsing"
             raise Unsearchable(f"{path} is over {limit}; split it, or take it out of the scope")
-    if grammar.name == "yaml" and re.search(rb"(?m)^[ ?:-]{%d}(?<= )" % _MAX_YAML_INDENT, source):
-        raise Unsearchable(f"{path} is indented past the limit of {_MAX_YAML_INDENT} columns; take it out of the scope")
+    if (depth := _TOO_DEEP.get(grammar.name)) and re.search(depth[0], source):
+        raise Unsearchable(f"{path} {depth[1]}; take it out of the scope")
 
 
 def any_kind(kinds: str) -> Any:
@@ -82,12 +87,10 @@ class Parsed:
         self.root = SgRoot(text, self.grammar.name).root()
         self._errors = self.find_all(ERRORS)
 
-    @cached_property
-    def without_comments(self) -> "Parsed":
-        """Everything else stays in its place."""
-        if not (comments := self.find_all(any_kind(self.grammar.comments))):
-            return self
-        return Parsed(self.path, _replaced(self.text, comments, _blank).encode(), self.grammar)
+    def without_comments(self) -> bytes | None:
+        """The source with everything else in its place. None if it has no comment."""
+        comments = self.find_all(any_kind(self.grammar.comments))
+        return _replaced(self.text, comments, _blank).encode() if comments else None
 
     @cached_property
     def lines(self) -> list[str]:
@@ -205,16 +208,17 @@ def _replaced(text: str, nodes: Sequence[SgNode], edit: Callable[[str], str]) ->
 
 def _before_body(node: SgNode) -> SgNode | None:
     """The last node before the first block of statements or members that a node holds."""
-    previous, pending = None, node.children()[::-1]
+    previous, pending = None, [(child, 0) for child in reversed(node.children())]
     while pending:
-        child = pending.pop()
-        if _BODY.search(child.kind()):
+        child, depth = pending.pop()
+        if _BODY.search(kind := child.kind()):
             return previous
-        if child.kind() == "jsx_opening_element":
+        if kind == "jsx_opening_element":
             return child
-        if "\n" in child.text() and not child.is_leaf():
-            pending += child.children()[::-1]
-        elif "comment" not in child.kind():
+        span = child.range()
+        if span.start.line < span.end.line and depth < _DEEPEST_BODY and not child.is_leaf():
+            pending += [(inner, depth + 1) for inner in reversed(child.children())]
+        elif "comment" not in kind:
             previous = child
     return None
 

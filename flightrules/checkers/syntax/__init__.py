@@ -21,6 +21,8 @@ from flightrules.syntax.parsed import Parsed, parse, source_of, sources_of
 from flightrules.syntax.rules import Matcher, matchers
 from flightrules.syntax.words import is_met, words_of
 
+_ByKey = dict[str, list[Finding]]
+
 _HOLD_SCRIPTS = (".vue", ".svelte", ".astro")
 """There is no grammar for these, and a reader might think that a rule for JavaScript had seen them."""
 
@@ -95,18 +97,13 @@ class _Finder:
         if not (possible := ending.possible(blob)) and ending.only_forbids:
             return {}
         unable = ending.unable(path)
-        found: dict[str, list[Finding]] = defaultdict(list, {doubts_of(one.id): [cannot_check(path)] for one in unable})
-        file = _File(blob)
-        for rule, matcher in possible:
+        found: _ByKey = defaultdict(list, {doubts_of(one.id): [cannot_check(path)] for one in unable})
+        for grammar in dict.fromkeys(matcher.grammar for _, matcher in possible):
+            pairs = [pair for pair in possible if pair[1].grammar is grammar]
             try:
-                tree = file.parsed(matcher.grammar)
-                if matcher.hiding and matcher.hiding.search(tree.text):
-                    tree = tree.without_comments
-                nodes = tree.find_all(matcher.config)
-                found[doubts_of(rule.id)] += unparsed_mentions(tree, matcher.own_need, nodes)
-                found[rule.id] += _findings(rule, matcher, nodes, tree)
+                _search(blob, grammar, pairs, found)
             except Unsearchable as cause:
-                found[doubts_of(rule.id)] = [past_a_limit(path, cause)]
+                found |= {doubts_of(rule.id): [past_a_limit(path, cause)] for rule, _ in pairs}
         for rule in ending.requiring(path):
             if found.pop(rule.id, None):
                 found.pop(doubts_of(rule.id), None)
@@ -115,22 +112,28 @@ class _Finder:
         return {key: listed for key, listed in found.items() if listed}
 
 
-class _File:
-    """It is parsed, or found to be past a limit, once for all the rules."""
+def _search(blob: Blob, grammar: Grammar, pairs: Sequence[tuple[Rule, Matcher]], found: _ByKey) -> None:
+    tree, later = parse(blob.path, source_of(blob), grammar), []
+    for rule, matcher in pairs:
+        if matcher.hiding and matcher.hiding.search(tree.text):
+            later.append((rule, matcher))
+        else:
+            _add_matches(rule, matcher, tree, found)
+    if later and (source := tree.without_comments()):
+        del tree  # Two trees at once would double the peak of memory.
+        tree = Parsed(blob.path, source, grammar)
+    for rule, matcher in later:
+        _add_matches(rule, matcher, tree, found)
 
-    def __init__(self, blob: Blob) -> None:
-        self._blob = blob
-        self._trees: dict[str, Parsed | Unsearchable] = {}
 
-    def parsed(self, grammar: Grammar) -> Parsed:
-        if grammar.name not in self._trees:
-            try:
-                self._trees[grammar.name] = parse(self._blob.path, source_of(self._blob), grammar)
-            except Unsearchable as cause:
-                self._trees[grammar.name] = cause
-        if isinstance(tree := self._trees[grammar.name], Unsearchable):
-            raise Unsearchable(str(tree))
-        return tree
+def _add_matches(rule: Rule, matcher: Matcher, tree: Parsed, found: _ByKey) -> None:
+    try:
+        nodes = tree.find_all(matcher.config)
+    except Unsearchable as cause:
+        found[doubts_of(rule.id)] = [past_a_limit(tree.path, cause)]
+        return
+    found[doubts_of(rule.id)] += unparsed_mentions(tree, matcher.own_need, nodes)
+    found[rule.id] += _findings(rule, matcher, nodes, tree)
 
 
 def _findings(rule: Rule, matcher: Matcher, nodes: list[SgNode], tree: Parsed) -> Iterator[Finding]:

@@ -107,7 +107,8 @@ class Spot:
         if finding.end_column and self.lines:
             self.lines = range(self.lines.start, source.end_of_call(self.lines[-1], finding.end_column) + 1)
         line = source.lines.get(finding.line or -1, b"")
-        self.kind = finding.code, "" if _quotes_its_line(finding, line) else _gist(finding.message)
+        gist = finding.message if finding.is_import else _gist(finding.message)
+        self.kind = finding.code, "" if _quotes_its_line(finding, line) else gist
         self.region = range(0)
         self.partner: Spot | None = None
         """Of a present finding: the earlier one that excuses it."""
