@@ -231,6 +231,7 @@ def test_it_works_in_scenarios_backtests_the_hook_plans_and_the_site(repo, tmp_p
         ("if err != nil { return nil }", "go", "package a\nfunc f() {\nif err != nil {\n// é\nreturn nil\n}\n}\n"),
         ("$A as any", "ts", "b as /* c */ any"),
         ("eval($$$)", "js", "eval /* c */ (a)"),
+        ("JSON.parse(JSON.stringify($A))", "ts", "JSON.parse(\n  // c\n  JSON.stringify(a))"),
         ("f(g($A))", "js", "f(\n  // c\n  g(a))"),
     ],
 )

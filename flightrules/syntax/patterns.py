@@ -87,7 +87,7 @@ def meaning_around(pattern: str, grammar: Grammar) -> Meaning | None:
 
 
 def comment_in_the_way(pattern: str) -> str:
-    """A regular expression for text in which a comment could hide a match. ast-grep skips only some comments."""
+    """A regular expression for text in which a comment could hide a match."""
     plain = re.fullmatch(r"(?:new )?[\w.$]*?(\w*)(?:!?\([\w$, ]*\)| = \$\w+)?", pattern)
     return rf"{plain[1]}\s*(?:/[*/]|#)" if plain and plain[1] else ""
 

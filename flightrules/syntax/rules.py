@@ -19,6 +19,7 @@ from flightrules.syntax.grammars import (
     named_endings,
 )
 from flightrules.syntax.mistakes import slip_in, why_not_valid
+from flightrules.syntax.parsed import Parsed, any_kind
 from flightrules.syntax.patterns import VARIABLE, comment_in_the_way, meaning, meaning_around
 from flightrules.syntax.words import Need, both
 
@@ -36,7 +37,12 @@ class Matcher(NamedTuple):
     code: str = ""
     covers: Callable[[str], bool] | None = None
     hiding: re.Pattern[str] | None = None
-    """If a file's text matches this, its comments are blanked before the search."""
+    commented: Any = None
+    """If a file's text matches the first, and a node the second, its comments are blanked before the search."""
+
+    def could_miss(self, tree: Parsed) -> bool:
+        """Whether a comment could hide a match from ast-grep, which skips only some."""
+        return bool(self.hiding and self.hiding.search(tree.text) and tree.root.find(self.commented))
 
 
 def matchers(rule: Rule, ending: str, *, is_named: bool) -> list[Matcher]:
@@ -73,7 +79,12 @@ def _of_fields(pattern: str, inside: str | None, unless: str | None, grammar: Gr
     if unless and (excuse := meaning(unless, grammar)):
         rule["all"].append({"not": excuse.rule})
     hiding = re.compile("|".join(map(comment_in_the_way, filter(None, (pattern, inside, unless)))))
-    return Matcher(grammar, {"rule": rule}, need, own.need, hiding=hiding)
+    commented = any_kind(grammar.comments)
+    if own.kinds and not inside and (name := re.match(r"\w{2,}(?=\.)", pattern)):
+        # A second parse is dear, and most calls have no comment in them.
+        has = commented["rule"] | {"stopBy": "end"}
+        commented = {"rule": any_kind(" ".join(own.kinds))["rule"] | {"regex": rf"^\W?{name[0]}\b", "has": has}}
+    return Matcher(grammar, {"rule": rule}, need, own.need, hiding=hiding, commented=commented)
 
 
 def _of_file(

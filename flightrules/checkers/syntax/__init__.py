@@ -115,7 +115,7 @@ class _Finder:
 def _search(blob: Blob, grammar: Grammar, pairs: Sequence[tuple[Rule, Matcher]], found: _ByKey) -> None:
     tree, later = parse(blob.path, source_of(blob), grammar), []
     for rule, matcher in pairs:
-        if matcher.hiding and matcher.hiding.search(tree.text):
+        if matcher.could_miss(tree):
             later.append((rule, matcher))
         else:
             _add_matches(rule, matcher, tree, found)
