@@ -17,6 +17,8 @@ STEPS = {
     r"writes `(.+)` to `(.+)`": lambda repo, text, path: repo.write({path: f"{text}\n"}),
     r"writes (\d+) lines to `(.+)`": lambda repo, count, path: repo.write({path: "line\n" * int(count)}),
     r"commits": lambda repo: repo.commit(),
+    r"merges a newer main": lambda repo: repo.move_main({"newer": "1"}).git("merge", "--no-edit", "main"),
+    r"rebases on a newer main": lambda repo: repo.move_main({"newer": "1"}).git("rebase", "main"),
 }
 """What a table's cell may say, joined by ", then "."""
 

@@ -19,7 +19,7 @@ def select_for(subject: Subject, pack: Pack, at: str, task_classes: Collection[s
 def reconsidered(selection: Selection, subject: Subject, task_classes: Collection[str]) -> Selection:
     """`selection` went by the changed paths alone."""
     rule = selection.rule
-    if not rule.arguments or selection.left_out_by in ("status", "stage"):
+    if not (rule.arguments or rule.kind.reads == "messages") or selection.left_out_by in ("status", "stage"):
         return selection
     kind, why_idle = rule.kind, None
     if kind.reads == "messages":

@@ -11,6 +11,7 @@ from typing import Any
 
 from flightrules.checkers.side import Found, Side
 from flightrules.checkers.subject import Subject
+from flightrules.checkers.whole_file import with_old_findings
 from flightrules.model.checkers import ARGUMENTS
 from flightrules.model.extents import admits
 from flightrules.model.findings import (
@@ -138,6 +139,9 @@ def _check_files(module: Any, rules: Sequence[Rule], subject: Subject, probe_bas
     # Only now, since code that stayed in an old file must not excuse its copy in a new one.
     if narrowed := {rule.id: rule for rule in rules if rule.only_added}:
         present.findings, new = (_in_added(listed, narrowed, subject) for listed in (present.findings, new))
+    notes: dict[str, str] = {}
+    if strict := {rule.id for rule in rules if rule.argument("whole-file")}:
+        new, notes = with_old_findings(strict, subject, present.findings, new)
     outcomes = dict.fromkeys(by_id, _NOTHING) | _outcomes(by_id, after, present, new)
     outcomes |= dict.fromkeys(by_id.keys() & map(rule_of, too_many), Outcome(error=TOO_MANY))
     if doubt := present.doubt and present.doubt(earlier, new):
@@ -145,6 +149,8 @@ def _check_files(module: Any, rules: Sequence[Rule], subject: Subject, probe_bas
     if rules[0].kind.by == "built-in":
         _add_unread(outcomes, rules, after, before)
         _add_doubts(outcomes, present.findings, new)
+    for name, note in notes.items():
+        outcomes[name] = outcomes[name]._replace(notes=(*outcomes[name].notes, note))
     return outcomes
 
 

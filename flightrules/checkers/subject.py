@@ -58,6 +58,8 @@ class Subject:
     """The change's own, parents first. Most packs never ask for them."""
     title: Callable[[], str | None] = lambda: None
     """That of its pull request."""
+    request_head: Callable[[], str | None] = lambda: None
+    """The last commit that the request's author pushed, if a CI service says."""
 
     @cached_property
     def _known(self) -> dict[Hashable, Any]:

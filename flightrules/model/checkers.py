@@ -34,7 +34,7 @@ class Kind(NamedTuple):
     reads: Literal["files", "edits", "change", "messages"]
     """A checker of files is run on both sides of a change, and only its new findings count.
 
-    One of edits judges each file's edit by itself.
+    One of edits judges each file's edit by itself. One of messages judges commits, and its waiver binds their messages.
     """
     module: str
     """Under `flightrules.checkers`. It has `find` if it reads files, and otherwise `check`."""
@@ -62,7 +62,11 @@ _SYNTAX = (
 )
 _EVERY_COMMIT = Argument("every-commit", "flag", effect="widens", module="every_commit")
 _TEXT = Argument("pattern", "text", required=True)
-_COUNTERPART = (Argument("pattern", "glob", required=True), Argument("when-pattern", "regex", effect="narrows"))
+_WHOLE_FILE = Argument("whole-file", "flag", effect="widens")
+_COMPARE = Argument("compare", "choice", choices=("match",))
+_WHEN_PATTERN = Argument("when-pattern", "regex", effect="narrows")
+_COUNTERPART = (Argument("pattern", "glob", required=True), _WHEN_PATTERN)
+_COMPANION = (_TEXT, Argument("containing", "regex"), _WHEN_PATTERN)
 _MESSAGE = (_REGEX, Argument("of", "choice", choices=("title",)))
 _LIMITS = (
     *(Argument(f"max-{unit}", "number", effect="caps") for unit in ("lines", "bytes")),
@@ -72,29 +76,36 @@ _LIMITS = (
 FILES = Argument("files", "choice", choices=("added",), effect="narrows")
 """Every kind takes this."""
 
+
+def _of_files(
+    name: str,
+    module: str,
+    arguments: tuple[Argument, ...],
+    validator: str = "",
+    *,
+    reaches_further: bool = False,
+    judges_links: bool = False,
+) -> Kind:
+    """A built-in checker of files. Each takes `whole-file`."""
+    return Kind(name, "built-in", "files", module, (*arguments, _WHOLE_FILE), validator, reaches_further, judges_links)
+
+
 KINDS = {
     kind.name: kind
     for kind in (
-        Kind("forbid-pattern", "built-in", "files", "patterns", (_REGEX, _WITHIN, _EVERY_COMMIT)),
-        Kind("require-pattern", "built-in", "files", "patterns", (_REGEX, _WITHIN)),
-        Kind("forbid-syntax", "built-in", "files", "syntax", (*_SYNTAX, _EVERY_COMMIT), "syntax.rules"),
-        Kind("require-syntax", "built-in", "files", "syntax", _SYNTAX, "syntax.rules"),
-        Kind("forbid-import", "built-in", "files", "imports", _IMPORTS, "syntax.module_names", reaches_further=True),
+        _of_files("forbid-pattern", "patterns", (_REGEX, _WITHIN, _EVERY_COMMIT, _COMPARE)),
+        _of_files("require-pattern", "patterns", (_REGEX, _WITHIN)),
+        _of_files("forbid-syntax", "syntax", (*_SYNTAX, _EVERY_COMMIT), "syntax.rules"),
+        _of_files("require-syntax", "syntax", _SYNTAX, "syntax.rules"),
+        _of_files("forbid-import", "imports", _IMPORTS, "syntax.module_names", reaches_further=True),
         Kind("require-change", "built-in", "change", "require_change", _COUNTERPART),
-        Kind("require-name", "built-in", "files", "names", (_TEXT,), "pack.validators.names", judges_links=True),
-        Kind(
-            "require-companion",
-            "built-in",
-            "files",
-            "companions",
-            (_TEXT,),
-            "pack.validators.companions",
-            reaches_further=True,
-        ),
+        _of_files("require-name", "names", (_TEXT,), "pack.validators.names", judges_links=True),
+        _of_files("require-companion", "companions", _COMPANION, "pack.validators.companions", reaches_further=True),
         Kind("forbid-edit", "built-in", "edits", "forbid_edit"),
-        Kind("limit", "built-in", "files", "file_size", _LIMITS, "pack.validators.limits"),
+        _of_files("limit", "file_size", _LIMITS, "pack.validators.limits"),
         Kind("require-message", "built-in", "messages", "messages", _MESSAGE, "pack.validators.messages"),
         Kind("forbid-message", "built-in", "messages", "messages", _MESSAGE, "pack.validators.messages"),
+        Kind("forbid-merge", "built-in", "messages", "merges"),
         Kind("gate", "gate", "files", "gate", (Argument("codes", "filter"),)),
         Kind("agent-judgement", "model", "change", "judge"),
         Kind("manual-attestation", "person", "change", "unchecked"),

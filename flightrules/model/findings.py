@@ -41,7 +41,10 @@ class Finding(NamedTuple):
     node_end: tuple[int, int] | None = None
     """The line and column where its node ends, which is past its region if the node has a body."""
     is_import: bool = False
-    """Whether its message names what it imports, so that it is the same finding however and wherever it is written."""
+    """Whether its message and `exact` say all that it is, so that it is the same however and wherever it is written.
+
+    That is so of an import, and of a match under `compare: match`.
+    """
     underline: tuple[int, int] | None = None
     """The slice of `text` that it is about."""
 

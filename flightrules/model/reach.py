@@ -83,6 +83,9 @@ class Paths:
     def has(self, glob: Glob) -> bool:
         return any(map(glob.matches, self._candidates(glob)))
 
+    def matching(self, glob: Glob) -> list[str]:
+        return sorted(filter(glob.matches, self._candidates(glob)))
+
     def _matching(self, scope: Scope, known: Collection[str]) -> Iterator[str]:
         subtracted = None
         for glob in scope.added:

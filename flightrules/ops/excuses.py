@@ -115,7 +115,8 @@ class Excuses:
 
         def followed(findings: list[Finding]) -> Mapping[Finding, str]:
             kept = {path: waiver for path, waiver in landed.items() if self.decisions.files.get(path) == waiver}
-            if not (findings and kept and self._subject.audit):
+            counts_old_findings = self._subject.audit or rule.argument("whole-file")
+            if not (findings and kept and counts_old_findings):
                 return {}
             return waivers.still_waived(findings, kept, self.decisions, self._following(self._subject))
 

@@ -18,6 +18,7 @@ from flightrules.model.tree import Change
 from flightrules.policy.decisions import Standing
 from flightrules.policy.resolve import Selection
 from flightrules.policy.verdict import RuleResult, settle
+from flightrules.repo.base import request_head
 from flightrules.repo.commits import own_commits
 from flightrules.repo.comparison import Comparison
 from flightrules.repo.merge import land
@@ -99,6 +100,7 @@ class JudgedChange:
             # A commit hook that judged the earlier commits would refuse the `git commit --amend` that mends one.
             commits=tuple if comparison.staged else cache(commits),
             title=cache(partial(find_title, self.title)),
+            request_head=cache(request_head),
         )
         return as_its_own_base(subject, self.pack) if self.pack.external else subject
 

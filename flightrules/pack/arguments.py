@@ -28,6 +28,9 @@ def argument_problem(pack: Pack, rule: Rule) -> Problem | None:
     if rule.only_added and rule.checker == "forbid-edit":
         message = "`files: added` leaves forbid-edit nothing to check, since it lets every new file through"
         return Problem("invalid-value", message, field="files", fix="remove it")
+    if "compare" in given and "every-commit" in given:
+        message = "`compare` does not work with `every-commit`, which tells one commit's finding by its whole line"
+        return Problem("invalid-value", message, field="compare", fix="remove one of the two")
     if rule.kind.validator:
         problem: Problem | None = importlib.import_module(f"flightrules.{rule.kind.validator}").problem_of(rule)
         return problem
@@ -44,13 +47,13 @@ def _fault(form: str, value: str) -> str | None:
     return regex_fault(value) if form == "regex" else None
 
 
-def always_matches(pattern: str, example: str) -> Problem | None:
+def always_matches(pattern: str, example: str, key: str = "pattern") -> Problem | None:
     """For a valid pattern that is required of a name or a message. One that is content with nothing is never unmet."""
     import re2
 
     if re2.search(pattern, "") and (found := re2.search(pattern, "\1\1")) and not found[0]:
-        message = "`pattern` is found in every text, since all of it may be left out"
-        return Problem("invalid-value", message, field="pattern", fix=f"require something, as in '{example}'")
+        message = f"`{key}` is found in every text, since all of it may be left out"
+        return Problem("invalid-value", message, field=key, fix=f"require something, as in '{example}'")
     return None
 
 

@@ -37,7 +37,7 @@ def lapsed_findings(
 def still_waived(
     findings: Sequence[Finding], landed: Mapping[str, Decision], decisions: Decisions, following: Following
 ) -> dict[Finding, str]:
-    """For an audit: the findings that a landed waiver still covers, each with the path of that waiver."""
+    """Where old findings count: those that a landed waiver still covers, each with the path of that waiver."""
     covered = {}
     for finding, holders in following.holders(findings, landed):
         for holder in holders:

@@ -107,6 +107,14 @@ def _named_by_ci(environ: Mapping[str, str]) -> list[str]:
     return [f"origin/{default}", default]
 
 
+def request_head(environ: Mapping[str, str] = os.environ) -> str | None:
+    """The tip of the pull request's own branch, as opposed to a merge that the service made of it."""
+    if environ.get("CI_MERGE_REQUEST_EVENT_TYPE") == "detached":
+        return environ.get("CI_COMMIT_SHA")
+    on_github = github_event_text(environ, "pull_request", "head", "sha")
+    return on_github or environ.get("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA")
+
+
 def github_event_text(environ: Mapping[str, str], *keys: str) -> str | None:
     return _dig(_github_event(environ), *keys)
 

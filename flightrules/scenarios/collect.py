@@ -43,6 +43,8 @@ class Scenario(NamedTuple):
     modes: Mapping[str, str] | None = None
     message: str | None = None
     """That of its one commit, and its title."""
+    parents: int = 1
+    """How many that commit has."""
 
     @property
     def place(self) -> str:
@@ -56,7 +58,9 @@ class Scenario(NamedTuple):
             for side in (self.before, self.after)
         ]
         tested = [self.rule, self.kind, *sides, self.expect, self.bounded]
-        return content_hash([*tested, self.message] if self.message else tested)[:32]
+        if self.message:
+            tested.append(self.message)
+        return content_hash([*tested, self.parents] if self.parents > 1 else tested)[:32]
 
 
 def testable(pack: Pack) -> dict[str, Rule]:
@@ -125,12 +129,13 @@ def _checked(rule: Rule, scenario: Scenario, options: Mapping[str, object]) -> S
     if rule.kind.reads == "messages" and "message" not in options:
         raise ValueError(f'{rule.checker} judges a message; write message = "..."')
     if rule.kind.reads != "messages" and "message" in options:
-        raise ValueError("`message` is only for require-message and forbid-message; remove it")
+        raise ValueError("`message` is only for require-message, forbid-message and forbid-merge; remove it")
+    options = dict(options)
+    scenario = scenario._replace(parents=_parents(rule, scenario, str(options.pop("parents", 1))))
     for key, value in options.items():
         if key not in _OPTIONS:
-            raise ValueError(
-                f"`{key}` is not an option of a scenario; {unknown_key_fix(key, {**_OPTIONS, 'path': None})}"
-            )
+            fix = unknown_key_fix(key, {**_OPTIONS, "path": None, "parents": None})
+            raise ValueError(f"`{key}` is not an option of a scenario; {fix}")
         if not isinstance(value, str) or not value.strip():
             raise ValueError(f'`{key}` needs text; write {key}="..."')
         if scenario.kind == "good" and key != "message":
@@ -139,6 +144,16 @@ def _checked(rule: Rule, scenario: Scenario, options: Mapping[str, object]) -> S
         if ".git" in path.lower().split("/"):
             raise ValueError(f"`{path}` is not a path that git can hold")
     return scenario._replace(**options)  # type: ignore[arg-type]
+
+
+def _parents(rule: Rule, scenario: Scenario, given: str) -> int:
+    if given not in ("1", "2"):
+        raise ValueError("`parents` must be 1 or 2")
+    if given == "2" and rule.checker != "forbid-merge":
+        raise ValueError("`parents` is only for forbid-merge; remove it")
+    if given == "1" and rule.checker == "forbid-merge" and scenario.kind == "bad":
+        raise ValueError("a bad case of forbid-merge must be a merge; add parents=2")
+    return int(given)
 
 
 def _folders(pack: Pack, tree: Tree, problems: list[Problem]) -> Iterator[Scenario]:

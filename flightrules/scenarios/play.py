@@ -68,7 +68,7 @@ def play(
         )
         query = Query(Paths(change.edits), at, CHECK_STAGES, rule.task_classes)
         (selection,) = selections(replace(live, rules={rule.id: rule}), query)
-        subject = _with_message(Subject(live, change, runner, before), scenario.message)
+        subject = _with_message(Subject(live, change, runner, before), scenario)
         selection = reconsidered(selection, subject, rule.task_classes)
         if selection.left_out_by:
             return _verdict(scenario, rule, Outcome(), f"the rule does not apply: {selection.reason}")
@@ -83,10 +83,11 @@ def play(
     return [played.get(scenario.place) or play_one(scenario) for scenario in scenarios]
 
 
-def _with_message(subject: Subject, message: str | None) -> Subject:
-    if message is None:
+def _with_message(subject: Subject, scenario: Scenario) -> Subject:
+    if (message := scenario.message) is None:
         return subject
-    commit = OwnCommit("", message, {path: Written((old,), new) for path, (old, new) in subject.stored.edits.items()})
+    files = {path: Written((old,) * scenario.parents, new) for path, (old, new) in subject.stored.edits.items()}
+    commit = OwnCommit("", message, files, parents=("",) * scenario.parents)
     return replace(subject, commits=lambda: [commit], title=lambda: message.partition("\n")[0])
 
 

@@ -3,9 +3,11 @@
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import chain, islice
 
+from flightrules.checkers.patterns.by_match import each_match
 from flightrules.checkers.patterns.search import (
     PatternSet,
     RememberingSearch,
@@ -36,14 +38,23 @@ def find(rules: Sequence[Rule], side: Side) -> Found:
 
 
 def _searcher(rules: Sequence[Rule], remembers: bool) -> Examiner:
-    anywhere = _Searcher([rule for rule in rules if not rule.needs_a_parse], remembers)
-    if not (narrowed := [rule for rule in rules if rule.needs_a_parse]):
-        return anywhere
+    anywhere = [rule for rule in rules if not rule.needs_a_parse]
+    searchers: list[Examiner] = [_Searcher([rule for rule in anywhere if not rule.argument("compare")], remembers)]
+    if by_match := [rule for rule in anywhere if rule.argument("compare")]:
+        searchers.append(_MatchSearcher(by_match))
+    if narrowed := [rule for rule in rules if rule.needs_a_parse]:
+        from flightrules.checkers.patterns.within import WithinSearcher
 
-    from flightrules.checkers.patterns.within import WithinSearcher
+        searchers.append(WithinSearcher(narrowed))
+    if len(searchers) == 1:
+        return searchers[0]
+    return lambda blob: {key: listed for searcher in searchers for key, listed in searcher(blob).items()}
 
-    within = WithinSearcher(narrowed)
-    return lambda blob: anywhere(blob) | within(blob)
+
+def found_in(blob: Blob, patterns: Collection[str]) -> set[str]:
+    """Those that a file holds, as `require-pattern` reads it. Raises Unsearchable."""
+    readings = _readings(tuple(sorted(patterns)))
+    return {pattern for one in readings for _, wide in one.windows(blob) for pattern in one.present(wide, blob)}
 
 
 class _Matches:
@@ -97,6 +108,38 @@ class _Reading:
             tail = wide[wide.rfind(b"\n", 0, max(len(wide) - _OVERLAP_BYTES, 0)) + 1 :]
             text = following
         yield Window(text, number), Window(tail + text, number - tail.count(b"\n"))
+
+    def present(self, wide: Window, blob: Blob) -> list[str]:
+        """The required patterns that a window of a file holds."""
+        matching = self.required.matching(wide.text) if self.required else ()
+        return [pattern for pattern in matching if blob.whole or occurs(pattern, wide)]
+
+
+@lru_cache(maxsize=64)
+def _readings(patterns: tuple[str, ...]) -> list[_Reading]:
+    """One for each form of a file's text that the patterns are tried on."""
+    forms = ((patterns, unix_lines), (tuple(filter(names_cr_or_mark, patterns)), _with_endings))
+    return [_Reading((), some, form, False) for some, form in forms if some]
+
+
+class _MatchSearcher:
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        self._index = RuleIndex(rules)
+
+    def __call__(self, blob: Blob) -> dict[str, Findings]:
+        found = {rule.id: self._findings(rule.pattern or "", blob) for rule in self._index.covering(blob.path)}
+        return {name: listed for name, listed in found.items() if listed}
+
+    @staticmethod
+    def _findings(pattern: str, blob: Blob) -> list[Finding]:
+        message, by_start = f"matches the forbidden pattern {pattern}", dict[tuple[int, int], Finding]()
+        for reading in _readings((pattern,)):
+            for piece, wide in reading.windows(blob):
+                findings = each_match(pattern, wide if spans_lines(pattern) else piece, blob.path, message)
+                by_start |= {(one.line or 0, one.column): one for one in islice(findings, MAX_FINDINGS + 1)}
+                if len(by_start) > MAX_FINDINGS:
+                    break
+        return [by_start[start] for start in sorted(by_start)]
 
 
 class _Searcher:
@@ -155,5 +198,4 @@ class _Searcher:
                 hits[pattern] = (
                     earlier.joined(spans) if earlier else _Matches(blob.path, self._index(pattern)[1], spans)
                 )
-            if reading.required:
-                present.update(p for p in reading.required.matching(wide.text) if blob.whole or occurs(p, wide))
+            present.update(reading.present(wide, blob))

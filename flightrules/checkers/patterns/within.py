@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate, islice
 
+from flightrules.checkers.patterns.by_match import each_match
 from flightrules.checkers.patterns.search import PatternSet, Window, compiled, matches, spans_lines
 from flightrules.checkers.syntax.doubts import UNPARSED, cannot_check, past_a_limit
 from flightrules.model.content import Unsearchable
@@ -49,19 +50,27 @@ class WithinSearcher:
                     text = text or _Parts(Parsed(path, source_of(blob), grammar))
                     spans = list(islice(text.matches(rule), MAX_FINDINGS + 1))
                     found[doubts_of(rule.id)] = list(text.doubts(rule, spans))
-                found[rule.id] = list(_findings(rule, path, spans))
+                if text and spans and rule.argument("compare"):
+                    found[rule.id] = list(islice(text.each_match(rule), MAX_FINDINGS + 1))
+                else:
+                    found[rule.id] = list(_findings(rule, path, spans))
             except Unsearchable as cause:
                 found[doubts_of(rule.id)] = [past_a_limit(path, cause)]
         return {key: listed for key, listed in found.items() if listed}
 
 
+def _message(rule: Rule) -> str:
+    fault = "matches the forbidden" if rule.checker == "forbid-pattern" else "lacks the required"
+    return f"{fault} pattern {rule.pattern} in {rule.argument('within')}"
+
+
 def _findings(rule: Rule, path: str, spans: list[tuple[int, int]]) -> Iterator[Finding]:
-    what = f"pattern {rule.pattern} in {rule.argument('within')}"
+    message = _message(rule)
     if rule.checker == "forbid-pattern":
         for first, last in spans:
-            yield Finding(path, first, f"matches the forbidden {what}", last_line=last if last > first else 0)
+            yield Finding(path, first, message, last_line=last if last > first else 0)
     elif not spans:
-        yield Finding(path, None, f"lacks the required {what}")
+        yield Finding(path, None, message)
 
 
 class _Parts:
@@ -103,6 +112,10 @@ class _Parts:
                 first, last = self._line_at(match.start()), self._line_at(max(match.start(), match.end() - 1))
                 yield first, last
                 position = match.end() if last > first else self._line_starts[first]
+
+    def each_match(self, rule: Rule) -> Iterator[Finding]:
+        stretches = self._stretches[rule.argument("within")]
+        return each_match(rule.pattern or "", Window(self._source), self._parsed.path, _message(rule), stretches)
 
     def doubts(self, rule: Rule, spans: list[tuple[int, int]]) -> Iterator[Finding]:
         """Near an error, code may have been taken for a string or a comment, or the reverse."""

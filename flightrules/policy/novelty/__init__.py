@@ -157,7 +157,7 @@ def _movable(spot: Spot) -> Hashable:
     """A key for code that has no lasting neighbours: an import, or a paragraph that was moved whole or sorted."""
     source, finding = spot.source, spot.finding
     if finding.is_import:
-        return finding.message
+        return finding.message, finding.exact
     if not (spot.lines and source.text(spot.lines.start).strip()):
         return None
     if not source.is_import(spot.lines.start):
