@@ -170,3 +170,12 @@ def test_a_companion_can_go_by_the_start_of_a_name_and_not_by_a_relative_path(re
     assert repo.check().verdict == BLOCKED
     assert repo.write({"src/1.down.sql": "b"}).check().verdict == ACCEPTED
     assert "write `{dir}/`" in lint_problem(repo, "require-companion", pattern="'./{stem}.test.ts'")
+
+
+@pytest.mark.parametrize(("file", "link"), [("AGENTS.md", "CLAUDE.md"), ("CLAUDE.md", "AGENTS.md")])
+def test_a_linked_companion_is_no_copy(repo, file, link):
+    enforce(repo, "require-companion", when_paths="['**/AGENTS.md']", pattern="'{dir}/CLAUDE.md'", linked="true")
+    assert repo.write({f"src/{file}": "a", f"src/{link}": "a"}).check().verdict == BLOCKED
+    (repo.write({f"src/{link}": None}).root / "src" / link).symlink_to(file)
+    assert repo.check().verdict == ACCEPTED
+    assert repo.land().write({f"src/{link}": None}).write({f"src/{link}": "a"}).check().verdict == BLOCKED

@@ -164,3 +164,10 @@ def test_a_field_is_hashed_only_where_it_is_set(plain, field):
 
     assert digest(**field) != digest()
     assert digest(every_commit="false") == digest()
+
+
+def test_a_rule_for_existing_files_follows_a_rename_and_leaves_new_files_alone(repo):
+    enforce(repo, "limit", {"src/old.sql": prose("a")}, max_lines=1, files="existing")
+    assert disposition(repo.write({"src/new.sql": prose("b")})) == "not-applicable"
+    assert repo.write({"src/old.sql": None, "src/moved.sql": prose("a", 11)}).check().verdict == ACCEPTED
+    assert repo.write({"src/moved.sql": prose("a", 13)}).check().places() == [("src/moved.sql", None)]

@@ -25,9 +25,9 @@ def reconsidered(selection: Selection, subject: Subject, task_classes: Collectio
     if kind.reads == "messages":
         why_idle = checker_module(kind.module).why_idle(rule, subject)
     elif not _reaches_further(selection, subject):
-        if not rule.only_added or subject.changed(rule):
+        if not rule.picks_files or subject.changed(rule):
             return selection
-        why_idle = "it is for new files, and the change adds none in its scope"
+        why_idle = f"it is for {rule.argument('files')} files, and the change has none in its scope"
     if why_idle:
         return selection._replace(left_out_by="no-change", why_idle=why_idle)
     return when_reached(selection, task_classes)
@@ -35,7 +35,7 @@ def reconsidered(selection: Selection, subject: Subject, task_classes: Collectio
 
 def _reaches_further(selection: Selection, subject: Subject) -> bool:
     rule = selection.rule
-    if not (selection.left_out_by or rule.only_added):
+    if not (selection.left_out_by or rule.picks_files):
         return False
     if rule.argument("every-commit"):
         return bool(checker_module("every_commit").reaches(rule, subject))

@@ -12,7 +12,7 @@ from flightrules.model.findings import ByFile, Finding, Findings, doubts_of
 from flightrules.model.glob import Glob
 from flightrules.model.reach import Paths
 from flightrules.model.records import Rule
-from flightrules.model.tree import Blob, Tree, with_content
+from flightrules.model.tree import HEAD_BYTES, Blob, Tree, link_target, with_content
 
 _parsed = lru_cache(maxsize=256)(Companions)
 
@@ -52,6 +52,8 @@ def _find(rule: Rule, side: Side, paths: Sequence[str]) -> Iterator[tuple[str, F
     message, unsure = f"has no companion that matches {rule.pattern}", {}
     if containing:
         message += f" and holds {containing}"
+    if rule.argument("linked"):
+        message += " and is joined to it by a symlink"
     if when:
         message = f"holds {when}, but {message}"
         own = _Texts(side, dict.fromkeys(paths, (when,)))
@@ -65,13 +67,15 @@ def _find(rule: Rule, side: Side, paths: Sequence[str]) -> Iterator[tuple[str, F
         unsure = unread | unsure
     else:
         lacking = [path for path, globs in wanted.items() if not any(map(present.has, globs))]
+    if rule.argument("linked"):
+        lacking = sorted({*lacking, *_not_linked(wanted, present, side)})
     for path in lacking:
         if path in unsure:
             yield doubts_of(rule.id), Finding(path, None, f"cannot be checked: {unsure[path]}")
             continue
         places = " or ".join(map(_shown, wanted[path]))
         fix = f"add text that matches {needed[path]} to {places}" if containing else f"add {places}"
-        yield rule.id, Finding(path, None, message, text=fix)
+        yield rule.id, Finding(path, None, message, text=f"link it and {places}" if rule.argument("linked") else fix)
 
 
 def _without_the_text(
@@ -89,6 +93,15 @@ def _without_the_text(
     return lacking, unread
 
 
+def _not_linked(wanted: Mapping[str, Sequence[Glob]], present: Paths, side: Side) -> Iterator[str]:
+    stored = side.subject.stored.before if side.is_before else side.subject.stored.after
+    targets = {link.path: link_target(link) for link in stored.read(stored.links(), HEAD_BYTES)}
+    for path, globs in wanted.items():
+        existing = (one for glob in globs for one in present.matching(glob))
+        if not any(targets.get(path) == one or targets.get(one) == path for one in existing):
+            yield path
+
+
 def reaches(rule: Rule, subject: Subject) -> bool:
     """A companion may lie outside the rule's scope."""
     return bool(_left_behind(rule, subject))
@@ -98,10 +111,11 @@ def _left_behind(rule: Rule, subject: Subject) -> list[str]:
     """The files in scope of which the change may have spoilt a companion, even one that no rule judges."""
 
     def work_out() -> list[str]:
-        change, companions, is_read = subject.linked.change, _companions(rule), rule.argument("containing")
+        change, companions = subject.linked.change, _companions(rule)
+        is_read = rule.argument("containing") or rule.argument("linked")
         at_risk = [path for path, (old, new) in change.edits.items() if old and (is_read or not new)]
         spoilt = list(filter(companions.include, at_risk))
-        if not spoilt or rule.only_added:
+        if not spoilt or rule.picks_files:
             return []
         changed, in_scope = Paths(spoilt), Paths(with_content(change.after.entries())).select([rule.scope])
         paths = [path for path in in_scope if any(map(changed.has, companions.of(path)))]

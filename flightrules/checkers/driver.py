@@ -64,7 +64,7 @@ def _by_run(by_gate: Mapping[str, list[Rule]], subject: Subject) -> dict[str, li
     runs = defaultdict(list)
     for name, rules in by_gate.items():
         for rule in rules:
-            is_alone = rule.only_added and not subject.pack.gates[name].gives_findings
+            is_alone = rule.picks_files and not subject.pack.gates[name].gives_findings
             runs[f"{name} for {rule.id}" if is_alone else name].append(rule)
     return runs
 
@@ -137,8 +137,8 @@ def _check_files(module: Any, rules: Sequence[Rule], subject: Subject, probe_bas
     too_many = _drop_too_many(present.findings)
     new = _new(after, present, before, earlier) if before and earlier and earlier.findings else present.findings
     # Only now, since code that stayed in an old file must not excuse its copy in a new one.
-    if narrowed := {rule.id: rule for rule in rules if rule.only_added}:
-        present.findings, new = (_in_added(listed, narrowed, subject) for listed in (present.findings, new))
+    if narrowed := {rule.id: rule for rule in rules if rule.picks_files}:
+        present.findings, new = (_in_picked(listed, narrowed, subject) for listed in (present.findings, new))
     notes: dict[str, str] = {}
     if strict := {rule.id for rule in rules if rule.argument("whole-file")}:
         new, notes = with_old_findings(strict, subject, present.findings, new)
@@ -154,11 +154,11 @@ def _check_files(module: Any, rules: Sequence[Rule], subject: Subject, probe_bas
     return outcomes
 
 
-def _in_added(findings: ByFile, narrowed: Mapping[str, Rule], subject: Subject) -> ByFile:
+def _in_picked(findings: ByFile, narrowed: Mapping[str, Rule], subject: Subject) -> ByFile:
     def counts(rule: Rule | None, path: str) -> bool:
         # What a gate says of no file is shown at its declaration.
         is_placeless = bool(rule and rule.gate) and path == subject.pack.path("pack.toml")
-        return rule is None or is_placeless or subject.is_added(rule, path)
+        return rule is None or is_placeless or subject.is_picked(rule, path)
 
     kept = {
         path: {key: listed for key, listed in by_rule.items() if counts(narrowed.get(rule_of(key)), path)}
@@ -272,9 +272,9 @@ def _add_unread(outcomes: dict[str, Outcome], rules: Sequence[Rule], after: Side
             reached = [path for path in submodules if Paths((), [path]).witness(scope)]
             by_scope[scope] = [*skipped.select([scope]), *reached], reached, unreadable.select([scope])
         passed_over, reached, unread = by_scope[scope]
-        if rule.only_added:
+        if rule.picks_files:
             passed_over, reached, unread = (
-                [path for path in paths if after.subject.is_added(rule, path)] for paths in by_scope[scope]
+                [path for path in paths if after.subject.is_picked(rule, path)] for paths in by_scope[scope]
             )
         causes = [after.unreadable[path] for path in unread if after.judges(rule, path)]
         causes += [f"{path} is a submodule, whose files are not here" for path in reached if _aims_into(rule, path)]

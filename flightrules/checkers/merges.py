@@ -24,7 +24,7 @@ def why_idle(rule: Rule, subject: Subject) -> str | None:
     if not subject.commits():
         return "it judges commits, and none is being judged"
     # A clean merge edits no file itself, so the scope is asked of the whole change.
-    if (rule.when_paths or rule.only_added) and not subject.changed(rule):
+    if (rule.when_paths or rule.picks_files) and not subject.changed(rule):
         return "the change touches nothing in its scope"
     return None
 

@@ -39,7 +39,7 @@ def why_idle(rule: Rule, subject: Subject) -> str | None:
     if _cut_off(rule, subject) or any(_messages(rule, subject)):
         return None
     if not rule.argument("of"):
-        which = " that touches its scope" if rule.when_paths or rule.only_added else ""
+        which = " that touches its scope" if rule.when_paths or rule.picks_files else ""
         return f"it judges commit messages, and no commit{which} is being judged"
     if subject.title() is None:
         return "it judges a pull request's title, and there is none; give one with --title"
@@ -58,7 +58,7 @@ def _cut_off(rule: Rule, subject: Subject) -> list[str]:
 
 def _messages(rule: Rule, subject: Subject) -> Iterator[tuple[str, str]]:
     """Each text that the rule judges, after what a report calls it."""
-    is_narrow = bool(rule.when_paths or rule.only_added)
+    is_narrow = bool(rule.when_paths or rule.picks_files)
     if not rule.argument("of"):
         for commit in subject.commits():
             if len(commit.parents) < 2 and not commit.is_cut_off and (not is_narrow or _touches(commit, rule, subject)):

@@ -114,31 +114,32 @@ class Subject:
         """The changed paths that a rule judges: deletions too, and submodules that its scope could reach into."""
         reached = [path for path in self._submodules if Paths((), [path]).witness(rule.scope)]
         paths = sorted({*self.edited.select([rule.scope]), *reached})
-        if rule.only_added:
-            paths = [path for path in paths if self.is_added(rule, path)]
+        if rule.picks_files:
+            paths = [path for path in paths if self.is_picked(rule, path)]
         real = {**self.linked.real_before, **self.linked.real_after}
         return [
             path for path in paths if self.judges(rule, path, None if path in self.stored.edits else real.get(path))
         ]
 
-    def is_added(self, rule: Rule, path: str) -> bool:
-        """Whether a file is new to the rule's scope, as one that was renamed within it is not."""
-        edit = self.change.edits.get(path)
-        if edit is None or edit.old:
+    def is_picked(self, rule: Rule, path: str) -> bool:
+        """Whether a changed file is of the sort that `files` names. One renamed within the rule's scope is not new."""
+        if (edit := self.change.edits.get(path)) is None:
             return False
-        return (origin := self.origin(path)) is None or not rule.scope.matches(origin)
+        is_new = not edit.old and ((origin := self.origin(path)) is None or not rule.scope.matches(origin))
+        return is_new if rule.argument("files") == "added" else not is_new
 
     def is_for(self, rule: Rule, path: str) -> bool:
         """Whether `files` leaves a path in the rule's scope."""
-        return not rule.only_added or self.is_added(rule, path)
+        return not rule.picks_files or self.is_picked(rule, path)
 
     def judged_in_history(self, rule: Rule, paths: Collection[str]) -> list[str]:
         """Those of some paths in the rule's scope that it judges. The change's result may not differ at them."""
         exempt = self.exemptions.from_every_rule(paths)
         judged = [path for path in paths if path not in exempt and self.judges(rule, path, None)]
-        if not rule.only_added:
+        if not rule.picks_files:
             return judged
-        return [path for path in judged if path in self._short_lived or self.is_added(rule, path)]
+        short_lived = self._short_lived if rule.argument("files") == "added" else ()
+        return [path for path in judged if path in short_lived or self.is_picked(rule, path)]
 
     @cached_property
     def _short_lived(self) -> set[str]:

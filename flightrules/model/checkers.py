@@ -66,14 +66,14 @@ _WHOLE_FILE = Argument("whole-file", "flag", effect="widens")
 _COMPARE = Argument("compare", "choice", choices=("match",))
 _WHEN_PATTERN = Argument("when-pattern", "regex", effect="narrows")
 _COUNTERPART = (Argument("pattern", "glob", required=True), _WHEN_PATTERN)
-_COMPANION = (_TEXT, Argument("containing", "regex"), _WHEN_PATTERN)
+_COMPANION = (_TEXT, Argument("containing", "regex"), Argument("linked", "flag", effect="widens"), _WHEN_PATTERN)
 _MESSAGE = (_REGEX, Argument("of", "choice", choices=("title",)))
 _LIMITS = (
     *(Argument(f"max-{unit}", "number", effect="caps") for unit in ("lines", "bytes")),
     *(Argument(f"max-changed-{unit}", "number", effect="caps", module="change_size") for unit in ("lines", "files")),
 )
 
-FILES = Argument("files", "choice", choices=("added",), effect="narrows")
+FILES = Argument("files", "choice", choices=("added", "existing"), effect="narrows")
 """Every kind takes this."""
 
 

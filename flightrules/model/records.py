@@ -63,9 +63,9 @@ class Rule(NamedTuple):
         return tuple(self.argument("codes"))
 
     @property
-    def only_added(self) -> bool:
-        """Whether it is for new files alone."""
-        return ("files", "added") in self.arguments
+    def picks_files(self) -> bool:
+        """Whether it is for new files alone, or for existing ones."""
+        return self.argument("files") is not None
 
     @property
     def kind(self) -> Kind:

@@ -25,7 +25,7 @@ def argument_problem(pack: Pack, rule: Rule) -> Problem | None:
     if "codes" in given and (gate := pack.gates.get(rule.gate or "")) and not gate.gives_findings:
         fix = "remove it, or name a gate that sets `output`"
         return Problem("invalid-value", "`codes` does nothing with this checker", field="codes", fix=fix)
-    if rule.only_added and rule.checker == "forbid-edit":
+    if rule.argument("files") == "added" and rule.checker == "forbid-edit":
         message = "`files: added` leaves forbid-edit nothing to check, since it lets every new file through"
         return Problem("invalid-value", message, field="files", fix="remove it")
     if "compare" in given and "every-commit" in given:

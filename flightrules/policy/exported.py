@@ -60,7 +60,7 @@ def item(pack: Pack, rule: Rule) -> str:
     force = (
         f" (enforced{f' from {since}' if since else ''})" if pack.blocks(rule) and rule.stages != ("planning",) else ""
     )
-    reach = ", for new files" if rule.only_added else ""
+    reach = {"added": ", for new files", "existing": ", for existing files"}.get(rule.argument("files"), "")
     return f"- {rule.id} r{rule.revision}, {rule.level.upper()}{force}{reach}: {_inert(rule.statement)}"
 
 
