@@ -1,7 +1,7 @@
 """usage: python -m bench [lint] [plan] [check] [growth] [real] [syntax] [gates] [scenarios] [agents] [insight]
 
-KRANZ names the real kranz, HISTORY a clone with 1,000 commits or more, and LARGE one with 15,000 files or more.
-What needs one says so without it.
+KRANZ names the real kranz, HISTORY a clone with 1,000 commits or more, LARGE one with 15,000 files or more, and CODE
+one with 10,000 files of JavaScript or TypeScript. What needs one says so without it.
 """
 
 import asyncio

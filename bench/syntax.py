@@ -110,8 +110,8 @@ def change(home: Path, root: Path) -> None:
 
 
 def measure(home: Path) -> None:
-    if not (source := os.environ.get("LARGE")):
-        not_measured("syntax rules", "set LARGE to a clone of a JavaScript or TypeScript repository")
+    if not (source := os.environ.get("CODE")):
+        not_measured("syntax rules", "set CODE to a clone of a JavaScript or TypeScript repository")
         return
     root = prepared(home, source)
     whole_tree(home, root)

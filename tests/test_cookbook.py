@@ -16,6 +16,7 @@ STEPS = {
     r"deletes `(.+)`": lambda repo, path: repo.write({path: None}),
     r"writes `(.+)` to `(.+)`": lambda repo, text, path: repo.write({path: f"{text}\n"}),
     r"writes (\d+) lines to `(.+)`": lambda repo, count, path: repo.write({path: "line\n" * int(count)}),
+    r"links `(.+)` to `(.+)`": lambda repo, link, target: (repo.root / link).symlink_to(target),
     r"commits": lambda repo: repo.commit(),
     r"merges a newer main": lambda repo: repo.move_main({"newer": "1"}).git("merge", "--no-edit", "main"),
     r"rebases on a newer main": lambda repo: repo.move_main({"newer": "1"}).git("rebase", "main"),
