@@ -47,3 +47,26 @@ def test_the_real_client_gets_the_bases_rules_and_no_way_to_waive(repo):
             assert ids(await call("rules_for_paths", paths=["src/new.py"])) == ["NEW", "R-1"]
 
     asyncio.run(converse())
+
+
+def test_each_built_in_checker_answers_over_the_protocol(repo):
+    checkers = {
+        "forbid-syntax": {"pattern": "eval($$$)"},
+        "forbid-import": {"modules": "[os]"},
+        "require-name": {"pattern": "^z"},
+        "require-companion": {"pattern": "'{dir}/{stem}.md'"},
+        "forbid-edit": {},
+        "limit": {"max_lines": 1},
+        "forbid-message": {"pattern": "change"},
+    }
+    repo.start({rule_path(name): rule_text(name, checker=name, **fields) for name, fields in checkers.items()})
+    repo.commit({"src/b.py": "import os\neval(1)\n", "src/app.py": "x = 3\n"})
+    server = StdioServerParameters(
+        command=str(BIN / "flightrules"), args=["agents", "mcp"], cwd=repo.root, env=dict(os.environ)
+    )
+
+    async def check():
+        async with Client(server) as client:
+            return (await client.call_tool("check", {})).structured_content
+
+    assert {rule["id"] for rule in asyncio.run(check())["rules"] if rule["blocking"]} == {"R-1", *checkers}
