@@ -5,44 +5,29 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
+from flightrules.authoring.drafts import Draft, Reading, drafts_in, mark_of, statement_key
 from flightrules.authoring.edits import Editor, default_owner
-from flightrules.authoring.extract import Statement, extract
 from flightrules.authoring.lifecycle import corpus_root
 from flightrules.authoring.render import Numbering, render, slug, unused
-from flightrules.authoring.sources import Reach, SourceFile, find_sources, one_value, reach, split_source
+from flightrules.authoring.sources import Reach, find_sources
 from flightrules.authoring.starter import USUAL_STAGES
-from flightrules.model.exports import without_exports
 from flightrules.model.problem import FlightRulesError, Json, Problem, Refused, envelope, errors
 from flightrules.model.records import Rfc, Rule
 from flightrules.model.scope import Scope
-from flightrules.model.text import content_hash, decode, printable, shorten
+from flightrules.model.text import printable
 from flightrules.model.tree import FILE, Entry
 from flightrules.pack.corpus import MAX_FILE_BYTES, MAX_RULES
-from flightrules.repo.files import read_bytes
 from flightrules.repo.workspace import StrPath
 
 ON_REQUEST = "on-request"
 _MARK = re.compile(rb"<!-- imported: ([0-9a-f ]+) -->")
-_NO_LONGER_HELD = re.compile(r"supers[ec]ded|rejected|deprecated|withdrawn|obsolete", re.IGNORECASE)
-_STATUS_SECTION = re.compile(
-    rf"^[#*\- ]*status[*: ]*\s{{0,4}}[*_]*(?:{_NO_LONGER_HELD.pattern})", re.IGNORECASE | re.MULTILINE
-)
 _MOST_CONTEXT = 100_000
 _MOST_ORIGINS = 20
 
 
-class LeftOut(NamedTuple):
-    file: str
-    line: int | None
-    reason: str
-    text: str = ""
-
-
 @dataclass
-class Imported:
-    sources: int = 0
+class Imported(Reading):
     rfcs: list[Rfc] = field(default_factory=list)
     rules: list[tuple[Rule, str]] = field(default_factory=list)
     """Each with the file and line that it came from."""
@@ -50,9 +35,6 @@ class Imported:
     """Repeats within this import."""
     known: int = 0
     """Statements that the pack already has."""
-    left_out: list[LeftOut] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    problems: list[Problem] = field(default_factory=list)
     files: Sequence[str] = ()
     digest: str | None = None
 
@@ -80,29 +62,6 @@ class Imported:
         )
 
 
-@dataclass
-class _Draft:
-    source: SourceFile
-    title: str
-    statement: Statement
-    reach: Reach
-    origins: list[str]
-    marks: list[str]
-
-
-def _key(statement: str) -> str:
-    """The same for two statements that differ only in case, emphasis or closing punctuation. Code keeps its case."""
-    parts = statement.rstrip(".;!* ").split("`")
-    return "`".join(
-        part if index % 2 else " ".join(re.sub(r"\*+", "", part).lower().split()) for index, part in enumerate(parts)
-    )
-
-
-def _mark(*identity: object) -> str:
-    """Left in an imported file, so that it is known again after its statement has been reworded."""
-    return content_hash(identity)[:16]
-
-
 def import_rules(
     paths: Sequence[str],
     repo: StrPath | None = None,
@@ -116,12 +75,12 @@ def import_rules(
     marks = _earlier_marks(editor)
     held: dict[str, list[Rule]] = defaultdict(list)
     for rule in editor.pack.rules.values():
-        held[_key(rule.statement)].append(rule)
-    drafts: dict[tuple[str, bool], _Draft] = {}
+        held[statement_key(rule.statement)].append(rule)
+    drafts: dict[tuple[str, bool], Draft] = {}
     sources = find_sources(editor.workspace, paths, editor.pack.dir, result.notes)
     for source in {os.path.realpath(source.file): source for source in sources}.values():
-        for draft in _drafts(source, result):
-            key = _key(draft.statement.text)
+        for draft in drafts_in(source, result):
+            key = statement_key(draft.statement.text)
             if draft.marks[0] in marks or any(_covers(rule, draft.reach) for rule in held.get(key, ())):
                 result.known += 1
             elif (first := drafts.setdefault((key, draft.reach.on_request), draft)) is not draft:
@@ -151,49 +110,11 @@ def _earlier_marks(editor: Editor) -> dict[str, str]:
     }
 
 
-def _drafts(source: SourceFile, result: Imported) -> list[_Draft]:
-    try:
-        text = without_exports(decode(read_bytes(source.file, MAX_FILE_BYTES)))
-        if text is None or "\0" in text:
-            result.left_out.append(
-                LeftOut(source.origin, None, "exported by flightrules" if text is None else "not text")
-            )
-            return []
-        metadata, body = split_source(text.replace("\u00a0", " "))  # As pasted from a web page.
-        where = reach(source, metadata)
-    except (FlightRulesError, ValueError) as error:
-        cause = (
-            error.problems[0]
-            if isinstance(error, FlightRulesError)
-            else Problem("invalid-value", f"its scope: {error}")
-        )
-        result.problems.append(
-            cause._replace(file=source.origin, message=f"not imported: {cause.message}").as_warning()
-        )
-        result.left_out.append(LeftOut(source.origin, None, "could not be read"))
-        return []
-    if _NO_LONGER_HELD.match(one_value(metadata, "status")) or _STATUS_SECTION.search(body):
-        result.left_out.append(LeftOut(source.origin, None, "a decision that was superseded or rejected"))
-        return []
-    result.sources += 1
-    found = extract(body)
-    result.left_out += [LeftOut(source.origin, line, reason, shorten(text)) for line, reason, text in found.left_out]
-    result.left_out += [LeftOut(source.origin, None, "a file with no statement")] * (not found.statements)
-    title = one_value(metadata, "title") or found.title or one_value(metadata, "description")
-    title = printable(shorten(title.strip() or os.path.basename(source.origin)))
-    return [
-        _Draft(
-            source, title, statement, where, [f"{source.origin}:{statement.line}"], [_mark(_key(statement.text), where)]
-        )
-        for statement in found.statements
-    ]
-
-
 def _covers(rule: Rule, where: Reach) -> bool:
     return rule.scope.covers(Scope(where.when_paths)) and (where.on_request or ON_REQUEST not in rule.task_classes)
 
 
-def _merge(first: _Draft, repeat: _Draft) -> None:
+def _merge(first: Draft, repeat: Draft) -> None:
     """One rule that holds wherever either did, at the stronger level."""
     scopes = (first.reach.when_paths, repeat.reach.when_paths)
     shared_minus = set(scopes[0]) & set(scopes[1])
@@ -205,7 +126,7 @@ def _merge(first: _Draft, repeat: _Draft) -> None:
     first.marks += repeat.marks
 
 
-def _stage(editor: Editor, root: str, drafts: Sequence[_Draft], marks: dict[str, str], result: Imported) -> None:
+def _stage(editor: Editor, root: str, drafts: Sequence[Draft], marks: dict[str, str], result: Imported) -> None:
     pack, owner = editor.pack, default_owner(editor.workspace)
     numbering = Numbering({*pack.sources, *editor.base.sources})
     folders = {name.lower() for name in os.listdir(editor.workspace.on_disk(root))}
@@ -215,7 +136,7 @@ def _stage(editor: Editor, root: str, drafts: Sequence[_Draft], marks: dict[str,
     drafted = {mark: name for mark, name in marks.items() if name in pack.rfcs and pack.rfcs[name].status == "draft"}
     for source, group in by_source.items():
         # New statements join the source's earlier RFC only while that is a draft: they must not arrive in force.
-        if (earlier := drafted.get(_mark(source.origin))) and not pack.is_shared(earlier):
+        if (earlier := drafted.get(mark_of(source.origin))) and not pack.is_shared(earlier):
             parent, folder = earlier, os.path.dirname(pack.sources[earlier].path)
         else:
             name = unused(
@@ -225,7 +146,7 @@ def _stage(editor: Editor, root: str, drafts: Sequence[_Draft], marks: dict[str,
             folders.add(name)
             result.rfcs.append(rfc := Rfc(numbering.next("RFC"), group[0].title, owner, "draft"))
             parent, folder = rfc.id, f"{root}/{name}"
-            body = f"Imported from {_code(source.origin)}.\n\n<!-- imported: {_mark(source.origin)} -->"
+            body = f"Imported from {_code(source.origin)}.\n\n<!-- imported: {mark_of(source.origin)} -->"
             editor.files[f"{folder}/rfc.md"] = render(rfc, body)
         prefix = "-".join(os.path.basename(folder).upper().split("-")[:2])[:20].strip("-")
         for draft in group:
@@ -234,7 +155,7 @@ def _stage(editor: Editor, root: str, drafts: Sequence[_Draft], marks: dict[str,
             editor.files[f"{folder}/rules/{rule.id}.md"] = render(rule, _body(draft))
 
 
-def _rule(name: str, rfc: str, draft: _Draft) -> Rule:
+def _rule(name: str, rfc: str, draft: Draft) -> Rule:
     classes = (ON_REQUEST,) * draft.reach.on_request
     level, text = draft.statement.level, draft.statement.text
     return Rule(name, 1, rfc, level, "active", text, (), USUAL_STAGES, draft.reach.when_paths, classes, "none", True)
@@ -244,7 +165,7 @@ def _code(text: str) -> str:
     return f"`{printable(text).replace('`', '')}`"
 
 
-def _body(draft: _Draft) -> str:
+def _body(draft: Draft) -> str:
     context, size = [], 0
     for block in draft.statement.context:
         if (size := size + len(block)) <= _MOST_CONTEXT:

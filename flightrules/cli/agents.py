@@ -35,7 +35,7 @@ def export(as_json: bool, **options: Any) -> int:
       flightrules agents export
       flightrules agents export --check
     """
-    from flightrules.agents.export import export
+    from flightrules.exports.export import export
     from flightrules.model.text import count
     from flightrules.report import text
 

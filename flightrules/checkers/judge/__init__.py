@@ -10,6 +10,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from flightrules.checkers.change_text import MAX_DIFFED_BYTES, changes_in_scope, exact_text
+from flightrules.checkers.judge.command import call_judge
 from flightrules.checkers.judge.protocol import prompt, read_verdicts, sections
 from flightrules.checkers.process import MAX_PARSED_BYTES, Finished, run_command
 from flightrules.checkers.runner import cleared_environment
@@ -27,10 +28,6 @@ MAX_QUESTIONS = 200
 _RULES_A_QUESTION = 20
 _CONTEXT_LINES = 5
 _ATTEMPTS = 2
-_REACHES_A_SERVICE = """
-    HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy
-    NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE CURL_CA_BUNDLE
-""".split()
 
 
 class _Question(NamedTuple):
@@ -72,7 +69,9 @@ def check(rules: Sequence[Rule], subject: Subject) -> dict[str, Outcome]:
 
 
 def fails_without_a_change(rules: Sequence[Rule], subject: Subject) -> bool:
-    return not subject.pack.settings.judge or bool(_call(prompt(rules[:_RULES_A_QUESTION], ""), subject).status)
+    return not subject.pack.settings.judge or bool(
+        call_judge(prompt(rules[:_RULES_A_QUESTION], ""), subject.pack.settings, subject.runner).status
+    )
 
 
 def _questions(rules: Sequence[Rule], changes: Sequence[FileChange], most_bytes: int) -> Iterator[_Question]:
@@ -103,7 +102,7 @@ def _ask(question: _Question, subject: Subject) -> dict[str, Outcome]:
     with suppress(FlightRulesError, ValueError):
         return outcomes(os.fsdecode(read_bytes(cache, MAX_PARSED_BYTES)))
     for _ in range(_ATTEMPTS):
-        finished = _call(text, subject)
+        finished = call_judge(text, settings, subject.runner)
         try:
             if finished.cut_short or finished.status:
                 raise ValueError(finished.cut_short or f"exited with {finished.status}")
@@ -116,23 +115,6 @@ def _ask(question: _Question, subject: Subject) -> dict[str, Outcome]:
             return answered
     failed = Outcome(error=error, output=finished.tail, seconds=time.monotonic() - started)
     return {rule.id: failed for rule in question.rules}
-
-
-def _call(text: str, subject: Subject) -> Finished:
-    """In an empty folder, so that an agent CLI picks up no instructions or settings from the change."""
-    settings = subject.pack.settings
-    with tempfile.TemporaryFile() as stdin:
-        stdin.write(text.encode())
-        stdin.seek(0)
-        return run_command(
-            settings.judge or "",
-            cwd=subject.runner.pool.folder(),
-            env=cleared_environment((*_REACHES_A_SERVICE, *settings.judge_env)),
-            deadline=time.monotonic() + settings.judge_timeout_secs,
-            cancelled=subject.runner.cancelled,
-            keep_output=True,
-            stdin=stdin,
-        )
 
 
 def _with_lines(outcomes: dict[str, Outcome], subject: Subject) -> dict[str, Outcome]:

@@ -59,22 +59,26 @@ def _numbered(change: FileChange) -> Iterator[str]:
 def prompt(rules: Sequence[Rule], change: str) -> str:
     statements = "\n".join(f"{rule.id}: {rule.statement}" for rule in rules)
     answer = _ANSWER.format(ids=", ".join(rule.id for rule in rules))
-    return "\n".join([_TASK, fenced("RULES", _inert(statements)), fenced("CHANGE", _inert(change)), answer])
+    return "\n".join([_TASK, fenced("RULES", inert(statements)), fenced("CHANGE", inert(change)), answer])
 
 
-def _inert(text: str) -> str:
+def inert(text: str) -> str:
     """Agent programs put the file that `@path` names into the request, even when they are given no tools."""
     return masked(text).replace("@", "\\u0040")
 
 
-def read_verdicts(answer: str, rules: Sequence[Rule], paths: Collection[str]) -> dict[str, list[Finding]]:
-    """Each rule's findings. Raises ValueError for anything but exactly one well-formed verdict a rule."""
-    # Nothing is fished out of surrounding prose, which could be quoting a verdict planted in the change.
+def read_json(answer: str) -> Any:
+    """Nothing is fished out of surrounding prose, which could be quoting an answer planted in the question."""
     in_fence = re.fullmatch(r"```(?:json)?\s*\n(.*)\n\s*```", answer.strip(), re.DOTALL)
     try:
-        document = parse_json((in_fence[1] if in_fence else answer).encode(errors="replace"))
+        return parse_json((in_fence[1] if in_fence else answer).encode(errors="replace"))
     except ValueError:
         raise ValueError("did not answer with one JSON object") from None
+
+
+def read_verdicts(answer: str, rules: Sequence[Rule], paths: Collection[str]) -> dict[str, list[Finding]]:
+    """Each rule's findings. Raises ValueError for anything but exactly one well-formed verdict a rule."""
+    document = read_json(answer)
     verdicts = document.get("verdicts") if isinstance(document, dict) else None
     if not isinstance(verdicts, list) or not all(isinstance(verdict, dict) for verdict in verdicts):
         raise ValueError("gave no list of `verdicts`")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from flightrules.agents.formats import TARGETS, agents_block, rule_files
+from flightrules.exports.formats import TARGETS, agents_block, rule_files
 from flightrules.model.exports import find_block, is_exported_file
 from flightrules.model.pack import Pack
 from flightrules.model.problem import Json, Problem, Refused, envelope, errors

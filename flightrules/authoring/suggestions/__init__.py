@@ -1,0 +1,1 @@
+"""Proposing checkers for rules that have none."""

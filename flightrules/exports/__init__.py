@@ -1,0 +1,1 @@
+"""Rules as files that coding agents load."""
