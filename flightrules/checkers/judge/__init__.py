@@ -1,7 +1,6 @@
 """`agent-judgement`: a model's verdict, from the command that the base names."""
 
 import os
-import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -12,8 +11,7 @@ from typing import NamedTuple
 from flightrules.checkers.change_text import MAX_DIFFED_BYTES, changes_in_scope, exact_text
 from flightrules.checkers.judge.command import call_judge
 from flightrules.checkers.judge.protocol import prompt, read_verdicts, sections
-from flightrules.checkers.process import MAX_PARSED_BYTES, Finished, run_command
-from flightrules.checkers.runner import cleared_environment
+from flightrules.checkers.process import MAX_PARSED_BYTES
 from flightrules.checkers.side import Side
 from flightrules.checkers.subject import Subject
 from flightrules.model.findings import ByFile, Finding, Outcome, by_place, described

@@ -5,6 +5,7 @@ import time
 
 from flightrules.checkers.process import Finished, run_command
 from flightrules.checkers.runner import Runner, cleared_environment
+from flightrules.model.records import Settings
 
 _REACHES_A_SERVICE = """
     HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy
