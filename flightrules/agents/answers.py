@@ -4,6 +4,7 @@ import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 from flightrules.model.pack import Pack
 from flightrules.model.problem import Json
@@ -45,6 +46,9 @@ class Answers:
         self._workspace, self._loader = Workspace(repo, pack), Loader()
         self._loaded: _LoadedBase | None = None
         self._lock = threading.Lock()
+        self.place: dict[str, Any] = {"repo": repo, "pack": pack, "against": against}
+        self.editing = threading.Lock()
+        """Calls run side by side, and two edits at once could lose a row of the ledger."""
 
     def _current(self) -> _LoadedBase:
         """Every call asks git where the base is, so a moved one is seen at once."""

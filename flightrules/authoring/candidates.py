@@ -1,9 +1,9 @@
 """A checker that is proposed for a rule, with the examples that are to prove it."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from flightrules.model.problem import Json
+from flightrules.model.text import unix_lines
 from flightrules.scenarios.collect import Scenario
 
 Fields = Mapping[str, str | int | bool | Sequence[str]]
@@ -18,21 +18,23 @@ class Example(NamedTuple):
     before: Mapping[str, str] = {}
     message: str | None = None
     """For a rule about messages, the commit's or the title."""
+    parents: int = 1
+    """How many that commit has."""
 
-    def as_scenario(self, rule: str, kind: Literal["bad", "good"], place: str) -> Scenario:
+    def as_scenario(self, rule: str, kind: str, place: str) -> Scenario:
         # A fenced block always ends its last line, and what is tried must be what is written.
+        message = self.message and whole_lines(self.message)
+        files = self.after or {"example.txt": ""}
+        # A block's text is both its file and its message.
+        files = {next(iter(files)): message} if message else files
         before, after = (
-            {path: _whole_lines(text).encode(errors="replace") for path, text in side.items()}
-            for side in (self.before, self.after)
+            {path: unix_lines(whole_lines(text).encode(errors="replace")) for path, text in side.items()}
+            for side in (self.before, files)
         )
-        return Scenario(rule, kind, place, None, before, after, message=self.message)
-
-    def to_json(self) -> Json:
-        parts = {"before": dict(self.before), "after": dict(self.after), "message": self.message}
-        return {key: value for key, value in parts.items() if value}
+        return Scenario(rule, kind, place, None, before, after, message=message, parents=self.parents)
 
 
-def _whole_lines(text: str) -> str:
+def whole_lines(text: str) -> str:
     return text if text.endswith("\n") or not text else text + "\n"
 
 

@@ -17,15 +17,14 @@ from flightrules.authoring.linters import Linter, find_linters
 from flightrules.authoring.project import Project
 from flightrules.authoring.render import render, slug
 from flightrules.authoring.sources import is_agent_file
-from flightrules.checkers.driver import evaluate
+from flightrules.authoring.trying import audit
 from flightrules.checkers.runner import Progress, Runner
-from flightrules.checkers.subject import Subject
 from flightrules.model.findings import Outcome
 from flightrules.model.pack import Pack
 from flightrules.model.problem import FlightRulesError, Json, Problem, Refused, envelope
 from flightrules.model.records import Rule
 from flightrules.model.text import count, printable, some
-from flightrules.model.tree import Change, MemoryTree, ancestors, lay
+from flightrules.model.tree import MemoryTree, ancestors
 from flightrules.pack.locate import CONFIG
 from flightrules.repo.files import read_bytes
 from flightrules.repo.repository import Repository
@@ -85,7 +84,7 @@ def init(repo: StrPath | None = None, *, progress: Progress | None = None) -> St
         played = play(pack, tree, tree.entries, collect(pack, tree)[0], runner, moment(None))
         tried = _tried(pack, project, rules, runner)
         pack = replace(pack, rules={**pack.rules, **{rule.id: rule for rule, _ in tried.values()}})
-        today = _audit(workspace, pack, paths, runner)
+        today = audit(workspace, pack, pack.rules.values(), paths, runner)
     for linter in linters:
         rule, proof = tried[linter.name]
         is_proven, note = _standing(rule, proof, today[rule.id])
@@ -211,14 +210,3 @@ def _default_branch(workspace: Workspace, notes: list[str]) -> str:
     branch = workspace.repository.branch() or "main"
     notes.append(f"took `{branch}` for the default branch; if it is not, correct the workflow")
     return branch
-
-
-def _audit(workspace: Workspace, pack: Pack, paths: list[str], runner: Runner) -> dict[str, Outcome]:
-    """The files on disk as they stand. This needs no base, so it works before the first commit."""
-    files = workspace.disk.find(paths)
-    tree = lay(MemoryTree({}), workspace.disk, files)
-    head = next(iter(workspace.repository.heads()), None)
-    subject = Subject(
-        pack, Change(tree, tree, {}), runner, tree, (), head, head, on_disk=True, audit=True, proposed=pack
-    )
-    return {name: outcome.without_secrets() for name, outcome in evaluate(pack.rules.values(), subject).items()}

@@ -4,24 +4,27 @@ import os
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import tomlkit
 
+from flightrules.authoring.candidates import Fields
 from flightrules.authoring.edits import Authored, Editor, default_owner
+from flightrules.authoring.fields import with_fields
 from flightrules.authoring.render import Numbering, render, slug, unused
 from flightrules.authoring.starter import USUAL_STAGES
 from flightrules.checkers.runner import Progress
 from flightrules.model.pack import Pack
 from flightrules.model.problem import FlightRulesError, Problem, Refused
-from flightrules.model.records import Rfc, Rule, make_rule
+from flightrules.model.records import Rfc, Rule
 from flightrules.model.text import some
 from flightrules.ops.lint import lint_in
 from flightrules.ops.scenarios import play_working
 from flightrules.pack import values
 from flightrules.pack.frontmatter import invalid_value
+from flightrules.policy.lifecycle import needs_hold
 from flightrules.repo.workspace import StrPath
-from flightrules.scenarios import ledger
 
 
 def _usage(message: str, fix: str) -> FlightRulesError:
@@ -46,9 +49,12 @@ def new(
     name: str | None = None,
     pack: StrPath | None = None,
     against: str | None = None,
-    **fields: Any,
+    fields: Fields | None = None,
+    level: Any = "must",
+    stages: Sequence[str] = (),
+    domains: Sequence[str] = (),
 ) -> Authored:
-    """Add a draft RFC (given a `title`), a rule (given a `statement`), or both. `fields` are the rule's others."""
+    """Add a draft RFC (given a `title`), a rule (given a `statement`), or both. `fields` are its checker's."""
     editor = Editor(repo, pack, against)
     taken = {*editor.pack.sources, *editor.base.sources}
     if name and name.lower() in map(str.lower, taken):
@@ -57,14 +63,13 @@ def new(
         raise _usage("say what to add", "give a STATEMENT with --rfc ID, or --title for a new RFC")
     if (title and rfc) or (owner and not title):
         raise _usage("--title and --owner are for a new RFC, and --rfc for an existing one", "give one or the other")
-    if not statement and any(value for key, value in fields.items() if key != "level"):
+    if not statement and (fields or stages or domains):
         raise _usage("those options describe a rule", "give its STATEMENT too")
     texts = {
         "STATEMENT": statement,
         "--title": title,
         "--owner": owner,
         "--id": name,
-        "--pattern": fields.get("pattern"),
     }
     for option, text in texts.items():
         try:
@@ -88,10 +93,15 @@ def new(
         folder = os.path.dirname(editor.pack.sources[parent.id].path)
     steps = [f"flightrules standards new 'STATEMENT' --rfc {parent.id}"]
     if statement:
-        rule = _rule(name or numbering.next(_prefix(editor.pack, parent, folder)), parent, statement.strip(), **fields)
-        editor.files[f"{folder}/rules/{rule.id.lstrip('.')}.md"] = render(rule, "Say why this matters.")
-        steps = [f"flightrules standards backtest {rule.id}"] if rule.mechanical else []
+        name = name or numbering.next(_prefix(editor.pack, parent, folder))
+        status: Any = "trial" if parent.status == "enforced" else "active"
+        rule = Rule(name, 1, parent.id, level, status, statement.strip(), tuple(domains), tuple(stages) or USUAL_STAGES)
+        rule = rule._replace(checker="none", waivable=True)
     try:
+        if statement:
+            rule = with_fields(rule, fields or {})
+            editor.files[f"{folder}/rules/{rule.id.lstrip('.')}.md"] = render(rule, "Say why this matters.")
+            steps = [f"flightrules standards backtest {rule.id}"] if rule.mechanical else []
         edited = editor.preview()
     except Refused as refusal:  # The file that they point into was never written.
         raise FlightRulesError(*(problem._replace(file=None, line=None) for problem in refusal.problems)) from None
@@ -115,55 +125,45 @@ def _prefix(pack: Pack, parent: Rfc, folder: str) -> str:
     return usual[0][0] if usual else slug(os.path.basename(folder)).split("-")[0][:8].upper()
 
 
-def _rule(
-    name: str,
-    parent: Rfc,
-    statement: str,
-    level: Any = "must",
-    paths: Sequence[str] = (),
-    stages: Sequence[str] = (),
-    domains: Sequence[str] = (),
-    checker: str | None = None,
-    pattern: str | None = None,
-    codes: Sequence[str] = (),
-) -> Rule:
-    return make_rule(
-        id=name,
-        revision=1,
-        rfc=parent.id,
-        level=level,
-        status="trial" if parent.status == "enforced" else "active",
-        statement=statement,
-        domains=tuple(domains),
-        stages=tuple(stages) or USUAL_STAGES,
-        when_paths=tuple(paths),
-        checker=checker or ("forbid-pattern" if pattern else "none"),
-        waivable=True,
-        pattern=pattern,
-        codes=tuple(codes),
-    )
-
-
 def promote(
     names: Sequence[str],
     repo: StrPath | None = None,
     *,
     pack: StrPath | None = None,
     against: str | None = None,
+    everything: bool = False,
     progress: Progress | None = None,
 ) -> Authored:
     """Take each RFC or rule one step on: draft to approved to enforced, trial to active, or held to released."""
     editor = Editor(repo, pack, against)
+    if bool(names) == everything:
+        raise _usage("say what to promote", "give IDs, or --all for every RFC that can take a step")
+    waiting = _that_must_land_first(editor) if everything else []
+    if everything:
+        own = [rfc for rfc in editor.pack.rfcs.values() if not editor.pack.is_shared(rfc.id)]
+        names = [rfc.id for rfc in own if rfc.status in ("draft", "approved") and rfc.id not in waiting]
     for name in dict.fromkeys(names):
         editor.require_known(name)
         (_lift_hold if editor.pack.is_shared(name) else _promote_own)(editor, name)
     edited, old = editor.checked(editor.preview()), editor.pack
     raised = [rule for rule in edited.rules.values() if edited.status(rule) != old.status(old.rules[rule.id])]
     enforced = {rule.id for rule in raised if rule.mechanical and edited.status(rule) == "enforced"}
-    adopted = not enforced or _require_proof(editor, edited, enforced, progress)
+    if enforced:
+        _adopt_proof(editor, edited, enforced, progress)
     mechanical = [rule.id for rule in raised if rule.mechanical]
     steps = [f"flightrules standards backtest {' '.join(mechanical[:10])} --last 100"] if mechanical else []
-    return editor.write(edited, ["flightrules pack test --adopt"] * (not adopted) + steps)
+    if everything and any(rfc.status == "approved" for rfc in edited.rfcs.values()):
+        steps = ["once this has landed, make them block: flightrules standards promote --all"]
+    return editor.write(edited, steps)
+
+
+def _that_must_land_first(editor: Editor) -> list[str]:
+    """The approved RFCs that the lint would not yet let be enforced."""
+    pack, base = editor.pack, editor.base
+    approved = {name: rfc for name, rfc in pack.rfcs.items() if rfc.status == "approved"}
+    raised = replace(pack, rfcs={**pack.rfcs, **{n: rfc._replace(status="enforced") for n, rfc in approved.items()}})
+    untried = {rule.rfc for rule in pack.rules.values() if not rule.guidance and needs_hold(base, raised, rule)}
+    return [name for name in approved if name in untried or name not in base.rfcs or base.rfcs[name].status == "draft"]
 
 
 def _cannot(name: str, why: str, fix: str | None = None) -> Refused:
@@ -184,7 +184,9 @@ def _promote_own(editor: Editor, name: str) -> None:
         raise _cannot(name, f"it is {status}")
     editor.set_word(name, "status", "approved" if status == "draft" else "enforced")
     for rule in pack.rules.values() if status == "approved" else ():
-        if (rule.rfc, rule.status, rule.level, rule.checker) == (name, "active", "must", "none"):
+        if (rule.rfc, rule.status, rule.level, rule.checker) == (name, "active", "must", "none") or (
+            (rule.rfc, rule.status, rule.guidance) == (name, "active", True) and rule.id not in editor.base.rules
+        ):
             editor.set_word(rule.id, "status", "trial")  # Nothing could check it, so it stays advice.
 
 
@@ -204,8 +206,8 @@ def _lift_hold(editor: Editor, name: str) -> None:
     editor.edit_contract(edit)
 
 
-def _require_proof(editor: Editor, edited: Pack, names: set[str], progress: Progress | None) -> bool:
-    """A checker that never catches anything looks like a clean repository. Returns whether the ledger has the proof."""
+def _adopt_proof(editor: Editor, edited: Pack, names: set[str], progress: Progress | None) -> None:
+    """A checker that never catches anything looks like a clean repository."""
     played, problems = play_working(editor.workspace, edited, progress, only=names)
     exploited = {result.scenario.rule: result.why for result in played if result.verdict == "EXPLOITED"}
     proven = {result.scenario.rule for result in played if result.verdict == "REFUSED"} - exploited.keys()
@@ -215,14 +217,14 @@ def _require_proof(editor: Editor, edited: Pack, names: set[str], progress: Prog
             if name in exploited
             else "no scenario shows it catching anything"
         )
-        fix = "add a block fenced as ```bad path=FILE to the rule, then run `flightrules pack test --adopt`"
+        fix = f"give it a bad example: flightrules standards set {name} --bad TEXT"
         problems.append(
             Problem("unproven", f"{name} cannot be enforced: {why}", edited.sources[name].path, id=name, fix=fix)
         )
     if problems:
         raise Refused(*problems)
-    rows = ledger.read_ledger(edited, editor.workspace.disk)
-    return not any(problem.id in names for problem in ledger.mismatches(edited, rows, played))
+    # Rows are only added, so that one whose scenario was edited is still reported.
+    editor.adopt(edited, (), played)
 
 
 def retire(
@@ -233,8 +235,8 @@ def retire(
     for name in names:
         editor.set_word(name, "status", "retired")
     edited = editor.checked(editor.preview())
-    has_ledger = os.path.exists(editor.workspace.on_disk(edited.path("ledger.json")))
-    return editor.write(edited, ["flightrules pack test --adopt"] * (has_ledger and bool(editor.files)))
+    editor.adopt(edited, (), ())
+    return editor.write(edited)
 
 
 def bump(

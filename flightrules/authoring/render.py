@@ -29,11 +29,14 @@ def _value(field: Field, value: object) -> str:
     return _text(str(value))
 
 
+def field_line(field: Field, record: Rfc | Rule) -> str:
+    return f"{field.key}: {_value(field, field.of(record))}"
+
+
 def render(record: Rfc | Rule, body: str) -> bytes:
     fields: Mapping[str, Field] = WRITTEN_RULE_FIELDS if isinstance(record, Rule) else RFC_FIELDS
-    values = [(field, field.of(record)) for field in fields.values()]
-    written = [(field, value) for field, value in values if field.required or value or field.key == "waivable"]
-    lines = [f"{field.key}: {_value(field, value)}" for field, value in written]
+    written = [field for field in fields.values() if field.required or field.of(record) or field.key == "waivable"]
+    lines = [field_line(field, record) for field in written]
     return "\n".join(["---", *lines, "---", "", body.strip(), ""]).encode(errors="replace")
 
 

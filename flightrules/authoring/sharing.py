@@ -70,6 +70,7 @@ def _finish(editor: Editor, copies: Mapping[str, Copy | None], write: bool) -> A
     if not write:
         return replace(result, files=(), next_steps=())
     _install(editor, copies)
+    editor.refresh_exports()
     return replace(result, problems=(*_ignored(editor), *_strays(copies)))
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from flightrules.cli.common import against_option, common_options, complete_ids, finish, progress_bar
+from flightrules.cli.field_options import field_options, take_fields
 from flightrules.model.records import STAGES
 
 if TYPE_CHECKING:
@@ -36,17 +37,10 @@ def show_authored(result: "Authored", as_json: bool, unchanged: str = "nothing t
 )
 @click.option("--level", type=click.Choice(["must", "should"], case_sensitive=False), default="must", show_default=True)
 @click.option(
-    "--path", "paths", metavar="GLOB", multiple=True, help="Where it applies; by default, everywhere. Repeatable."
-)
-@click.option(
     "--stage", "stages", type=click.Choice(STAGES), multiple=True, help="By default, all but planning. Repeatable."
 )
 @click.option("--domain", "domains", metavar="NAME", multiple=True, help="A label. Repeatable.")
-@click.option("--checker", metavar="CHECKER", help="By default `forbid-pattern` with --pattern, and otherwise `none`.")
-@click.option("--pattern", metavar="PATTERN", help="The argument of a built-in checker.")
-@click.option(
-    "--code", "codes", metavar="CODE", multiple=True, help="A code of the gate's that is this rule's. Repeatable."
-)
+@field_options
 @against_option
 @common_options
 def new(as_json: bool, **options: Any) -> int:
@@ -59,11 +53,12 @@ def new(as_json: bool, **options: Any) -> int:
     """
     from flightrules.authoring.lifecycle import new
 
-    return show_authored(new(**options), as_json)
+    return show_authored(new(fields=take_fields(options), **options), as_json)
 
 
 @click.command()
-@click.argument("names", metavar="ID...", shell_complete=complete_ids, nargs=-1, required=True)
+@click.argument("names", metavar="[ID]...", shell_complete=complete_ids, nargs=-1)
+@click.option("--all", "everything", is_flag=True, help="Every RFC that can take a step now.")
 @against_option
 @common_options
 def promote(as_json: bool, **options: Any) -> int:
@@ -75,6 +70,7 @@ def promote(as_json: bool, **options: Any) -> int:
     \b
     Examples:
       flightrules standards promote RFC-001
+      flightrules standards promote --all
     """
     from flightrules.authoring.lifecycle import promote
 

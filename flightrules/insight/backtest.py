@@ -65,8 +65,21 @@ def backtest(
 ) -> Backtest:
     """Replay some rules or RFCs, or all that are not retired, over the last changes on the base."""
     workspace = Workspace(repo, pack)
-    loaded, base, repository = workspace.require_working().require(), workspace.base(against), workspace.repository
-    chosen = _chosen(loaded, names)
+    loaded, base = workspace.require_working().require(), workspace.base(against)
+    return backtest_rules(workspace, loaded, _chosen(loaded, names), base, last, task_class, progress)
+
+
+def backtest_rules(
+    workspace: Workspace,
+    loaded: Pack,
+    chosen: Sequence[Rule],
+    base: Base,
+    last: int,
+    task_class: str | None = None,
+    progress: Progress | None = None,
+) -> Backtest:
+    """The history is read once for all of them."""
+    repository = workspace.repository
     commits, problems = history(repository, base.commit, most=last), list(base.notes)
     if commits[-1].parent is None and repository.is_shallow:
         commits.pop()  # It would seem to add every file.

@@ -86,6 +86,10 @@ class Paths:
     def matching(self, glob: Glob) -> list[str]:
         return sorted(filter(glob.matches, self._candidates(glob)))
 
+    def within(self, scope: Scope) -> Iterator[str]:
+        """For a caller that needs only some of them. A path may come twice."""
+        return self._matching(scope, ())
+
     def _matching(self, scope: Scope, known: Collection[str]) -> Iterator[str]:
         subtracted = None
         for glob in scope.added:

@@ -67,7 +67,7 @@ class Loader:
             root = pack.path(pack.root)
             corpus = self._corpus.read(tree, root)
             pack = replace(pack, rfcs=corpus.rfcs, rules=corpus.rules, sources=corpus.sources)
-            pack = _with_pattern_files(tree, pack, problems)
+            pack = with_pattern_files(tree, pack, problems)
             if not corpus.sources and not corpus.problems:
                 corpus.problems.extend(_why_empty(tree, pack, root))
             complete = not any(problem.file == root for problem in corpus.problems)
@@ -130,7 +130,7 @@ def _with_texts(tree: Tree, pack: Pack, problems: list[Problem]) -> dict[str, Pr
     return prompts
 
 
-def _with_pattern_files(tree: Tree, pack: Pack, problems: list[Problem]) -> Pack:
+def with_pattern_files(tree: Tree, pack: Pack, problems: list[Problem]) -> Pack:
     if not (paths := pack.pattern_files):
         return pack
     files, rules = read_policy_files(tree, set(paths.values()), problems), dict(pack.rules)

@@ -101,6 +101,16 @@ class Workspace:
     def base(self, against: str | None) -> Base:
         return find_base(self.repository, against)
 
+    def base_or_head(self, against: str | None) -> Base | None:
+        """With no default branch, HEAD. With no commit, nothing."""
+        try:
+            return self.base(against)
+        except FlightRulesError as error:
+            if against is not None or error.problems[0].code not in ("no-base", "no-repository"):
+                raise
+        heads = self.repository.heads() if self.optional_repository else []
+        return Base("HEAD", heads[0]) if heads else None
+
     def tree(self, commit: str) -> CommitTree:
         return self._trees.setdefault(commit, self.repository.tree(commit))
 

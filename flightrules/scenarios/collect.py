@@ -4,7 +4,7 @@ import re
 import shlex
 import tomllib
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 _FENCE_HINT = re.compile(rb"(?:```|~~~)[^\n]*\b(?:bad|good)\b", re.IGNORECASE)
 _ENDINGS = {"python": "py", "javascript": "js", "typescript": "ts", "rust": "rs", "ruby": "rb", "markdown": "md"}
 _ENDINGS |= {"bash": "sh", "shell": "sh", "kotlin": "kt", "csharp": "cs", "text": "txt", "": "txt"}
+_MARKS = ("bad", "good", "and", "before")
 _OPTIONS = dict.fromkeys(("expect", "bounded", "message"))
 
 
@@ -91,22 +92,60 @@ def collect(pack: Pack, tree: Tree) -> tuple[list[Scenario], list[Problem]]:
     return list({scenario.nonce: scenario for scenario in found}.values()), problems
 
 
-def _fenced(rule: Rule, path: str, data: bytes, problems: list[Problem]) -> Iterator[Scenario]:
-    document = split(data)
+def _fenced(rule: Rule, path: str, data: bytes, problems: list[Problem]) -> list[Scenario]:
+    """A block that is marked `and` or `before`, and has a path, adds a file to the scenario above it."""
+    document, found, is_open = split(data), list[Scenario](), False
     for token in _markdown().parse(document.body):
-        if token.type == "fence" and {"bad", "good"} & set(token.info.lower().split()[:2]):
-            line = document.first_line + len(document.header) + 1 + (token.map or [0])[0]
-            try:
-                words = shlex.split(token.info)
-                language = "" if words[0].lower() in ("bad", "good") else words.pop(0).lower()
-                options = {key: value for key, _, value in (word.partition("=") for word in words[1:])}
-                file = inner_path(options.pop("path")) if "path" in options else _likely_path(rule, language)
-                files = {file: token.content.encode()}
-                if rule.kind.reads == "messages":
-                    options.setdefault("message", token.content)
-                yield _checked(rule, Scenario(rule.id, words[0].lower(), path, line, {}, files), options)
-            except ValueError as error:
-                problems.append(Problem("bad-scenario", str(error), path, line, id=rule.id))
+        marks = set(token.info.lower().split()[:2]) if token.type == "fence" else set()
+        goes_on = is_open and bool(marks & {"and", "before"}) and "path=" in token.info
+        if not (goes_on or marks & {"bad", "good"}):
+            is_open = is_open and token.type != "fence"
+            continue
+        line = document.first_line + len(document.header) + 1 + (token.map or [0])[0]
+        try:
+            words = shlex.split(token.info)
+            language = "" if words[0].lower() in _MARKS else words.pop(0).lower()
+            options = {key: value for key, _, value in (word.partition("=") for word in words[1:])}
+            file = inner_path(options.pop("path")) if "path" in options else _likely_path(rule, language)
+            files = {file: token.content.encode()}
+            if goes_on:
+                found[-1] = _with_file(found[-1], words[0].lower(), files, options)
+                continue
+            if rule.kind.reads == "messages":
+                options.setdefault("message", token.content)
+            found.append(_checked(rule, Scenario(rule.id, words[0].lower(), path, line, {}, files), options))
+            is_open = True
+        except ValueError as error:
+            problems.append(Problem("bad-scenario", str(error), path, line, id=rule.id))
+    return found
+
+
+def _with_file(scenario: Scenario, mark: str, files: Mapping[str, bytes], options: Mapping[str, str]) -> Scenario:
+    if options:
+        raise ValueError("a block that adds a file takes only `path`; put the other options on the first block")
+    _require_paths(files)
+    if mark == "and":
+        return scenario._replace(after={**scenario.after, **files})
+    return scenario._replace(before={**scenario.before, **files})
+
+
+def _require_paths(paths: Iterable[str]) -> None:
+    for path in paths:
+        if ".git" in path.lower().split("/"):
+            raise ValueError(f"`{path}` is not a path that git can hold")
+
+
+def require_valid(scenario: Scenario) -> None:
+    """For one that was not read from a pack, and must be the same once it has been written there."""
+    try:
+        paths = [*scenario.before, *scenario.after]
+        _require_paths(paths)
+        if odd := [path for path in paths if inner_path(path) != path]:
+            raise ValueError(f"`{odd[0]}` is not a plain path; write `{inner_path(odd[0])}`")
+        if any(b"\0" in data for data in (*scenario.before.values(), *scenario.after.values())):
+            raise ValueError("it has a NUL character; remove that")
+    except ValueError as error:
+        raise Refused(Problem("bad-scenario", f"{scenario.place}: {error}", id=scenario.rule)) from None
 
 
 @cache
@@ -140,9 +179,7 @@ def _checked(rule: Rule, scenario: Scenario, options: Mapping[str, object]) -> S
             raise ValueError(f'`{key}` needs text; write {key}="..."')
         if scenario.kind == "good" and key != "message":
             raise ValueError(f"`{key}` is only for a bad case; remove it")
-    for path in (*scenario.before, *scenario.after):
-        if ".git" in path.lower().split("/"):
-            raise ValueError(f"`{path}` is not a path that git can hold")
+    _require_paths([*scenario.before, *scenario.after])
     return scenario._replace(**options)  # type: ignore[arg-type]
 
 
