@@ -18,6 +18,7 @@ class Example(NamedTuple):
     before: Mapping[str, str] = {}
     message: str | None = None
     """For a rule about messages, the commit's or the title."""
+    parents: int = 1
 
     def as_scenario(self, rule: str, kind: Literal["bad", "good"], place: str) -> Scenario:
         # A fenced block always ends its last line, and what is tried must be what is written.
@@ -25,7 +26,7 @@ class Example(NamedTuple):
             {path: _whole_lines(text).encode(errors="replace") for path, text in side.items()}
             for side in (self.before, self.after)
         )
-        return Scenario(rule, kind, place, None, before, after, message=self.message)
+        return Scenario(rule, kind, place, None, before, after, message=self.message, parents=self.parents)
 
     def to_json(self) -> Json:
         parts = {"before": dict(self.before), "after": dict(self.after), "message": self.message}

@@ -1,0 +1,122 @@
+"""Finding what a statement forbids outright.
+
+A ban is taken only if every word before it and after it is understood. An unknown word may be a condition.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from flightrules.authoring.suggestions.languages import SPOKEN
+from flightrules.authoring.suggestions.places import Place, take_places
+from flightrules.authoring.suggestions.statement import CONDITION, EXCEPTION, SPAN, Statement, clauses
+
+_MAX_CLAUSE = 300
+_NOT = r"(?:never|do not|don't|(?:must|should|shall|may) (?:not|never)|mustn't|shouldn't|cannot|can't)"
+_VERB = (
+    r"(?P<verb>import(?:ing)?(?: anything)?(?: from)?|imports? (?:from|of)|depend(?:ing)? on|us(?:e|ing)(?: of)?"
+    r"|usage of|call(?:ing)?|add(?:ing)?|introduc(?:e|ing)|writ(?:e|ing)|leav(?:e|ing)|commit(?:ting)?|reach for"
+    r"|contain|include|(?:add|introduce|use|write) or (?:use|add|introduce|suggest))"
+)
+_SUBJECT = (
+    rf"(?:(?:(?:code|files|modules|packages) (?:in|under) |the )?(?P<where>{SPAN})(?: package| module| layer| code)? "
+    r"|(?P<tests>tests|test code) |(?P<shipped>production code) |(?:you|we|(?:new |all )?code|agents|please) )?"
+)
+_CHOOSE = r"(?:always |must |should |strongly )?(?P<verb>use|prefer(?: using)?|favou?r|call|import from)"
+_AGAINST = r"(?:,? instead of|,? rather than|,? in place of| over|,? (?:and |but )?(?:not|never))(?: using)?"
+_FORBIDDEN = r"(?:strictly )?(?:forbidden|banned|prohibited|disallowed|not allowed|not permitted)"
+_THINGS, _OTHER = r"(?P<things>.+)", r"(?P<other>.{1,140}?)"
+_FORMS = [
+    re.compile(form, re.IGNORECASE)
+    for form in (
+        rf"{_SUBJECT}(?:{_NOT}|(?:always |should |must |strictly )?avoid|(?:absolutely )?no)(?: {_VERB})? {_THINGS}",
+        rf"{_SUBJECT}{_CHOOSE} {_OTHER}{_AGAINST} {_THINGS}",
+        r"(?:instead of|rather than) (?:using )?(?P<things>[^,]{1,100}), (?:always )?(?:use|prefer) (?P<other>.+)",
+        rf"replace (?P<things>{SPAN}) with (?P<other>.+)",
+        rf"(?:the use of |using )?(?P<things>.{{1,100}}?) (?:(?:is|are) {_FORBIDDEN}|{_NOT} be (?P<verb>used|called"
+        r"|imported))(?:,? use .{1,100})?",
+    )
+]
+_BENEFIT = (
+    r"(?:better|improved|clearer|cleaner|clarity|readability|consistency|type[ -]safety|safety|security|performance"
+    r"|maintainability|simplicity|portability|logging|debugging|(?:debug )?output)\b"
+)
+_END = re.compile(
+    r",? (?:because|since|so that|as (?:it|they|this)|in favou?r of|to (?:avoid|prevent|ensure|improve|keep|reduce"
+    rf"|maintain)|for {_BENEFIT}(?=$| and|,| (?:readab|perform|type|error|tree|maint|consist)))"
+    r"|, (?:which|so|it|they|we)\b|(?:,| and|, and| but) (?:always |instead,? )?(?:use|prefer)\b|, instead\b",
+    re.IGNORECASE,
+)
+_NEXT_BAN = re.compile(r",? and (?=(?:never|do not|don't|avoid|no) )|, (?=(?:never use|do not|don't|avoid|no) )", re.I)
+_SEPARATOR = re.compile(r",? (?:or|and|nor) |, | ?/ ?(?=§)")
+_ASIDE = re.compile(r" ?\(([^()]{0,200})\)")
+_HARMLESS_ASIDE = re.compile(rf"(?:use|prefer|see|e\.g|from|forbidden|enforced|banned|deprecated|it|they)\b|{SPAN}$")
+_UNIVERSAL = re.compile(rf" for (?:every|all) [\w -]{{1,40}}$| for {_BENEFIT}$| from {SPAN}", re.IGNORECASE)
+_NEGATIVE_LABEL = re.compile(
+    rf"(?:\w+ ){{0,2}}(?:{_NOT}|don'ts|avoid|forbidden|banned|prohibited)(?: use| patterns)?", re.IGNORECASE
+)
+_DOUBTFUL_LABEL = re.compile(
+    r"\b(?:bad|wrong|incorrect|anti-?patterns?|mistakes?|pitfalls?|smells?|detect|examples?|optional|flag|reject)\b",
+    re.IGNORECASE,
+)
+_CIRCUMSTANCE = re.compile(r"\b(?:when|whenever|if|while|before|after|during|inside|within|for|in|on)\b", re.IGNORECASE)
+_OPENS_WITH_A_CONDITION = re.compile(r"(?:when|if|where|only|but|especially|for|in|otherwise)\b", re.IGNORECASE)
+
+
+class Ban(NamedTuple):
+    things: list[str]
+    """Each as it is written, with its code masked."""
+    is_of_imports: bool
+    places: list[Place]
+    clause: str
+
+
+def flat_clauses(statement: Statement) -> Iterator[tuple[str, list[Place]]]:
+    """The clauses that nothing around them qualifies, each with where it holds."""
+    text, exclusions = take_places(statement.text, statement, only_exclusions=True)
+    if EXCEPTION.search(text):
+        return
+    places = exclusions
+    for sentence in statement._replace(text=text).sentences:
+        parts, negation = clauses(sentence), ""
+        for index, (clause, sign) in enumerate(parts):
+            rest, own = take_places(clause, statement)
+            follows = parts[index + 1][0] if sign else ""
+            if len(rest) <= _MAX_CLAUSE and (not rest or not _OPENS_WITH_A_CONDITION.match(follows)):
+                for part in _NEXT_BAN.split(rest) if not _OPENS_WITH_A_CONDITION.match(rest) else ():
+                    yield negation + part, places + own
+            if sign == ":" and _NEGATIVE_LABEL.fullmatch(rest):
+                negation = "never "
+            elif sign == ":" and _DOUBTFUL_LABEL.search(rest):
+                return
+            # What comes later may be meant only for the case that this clause sets out.
+            if _OPENS_WITH_A_CONDITION.match(rest) or (sign and _CIRCUMSTANCE.search(rest)):
+                return
+            places = places + own + (_places_of_label(rest) if sign == ":" else [])
+
+
+def _places_of_label(label: str) -> list[Place]:
+    words = label.lower().split()
+    if len(words) > 3:
+        return []
+    if {"test", "tests", "testing"}.intersection(words):
+        return [Place("tests")]
+    return [Place("language", SPOKEN[word]) for word in words if word in SPOKEN][:1]
+
+
+def read_ban(clause: str, places: list[Place], statement: Statement) -> Ban | None:
+    if any(CONDITION.search(aside) and not _HARMLESS_ASIDE.match(aside) for aside in _ASIDE.findall(clause)):
+        return None
+    plain = _ASIDE.sub("", clause)
+    found = next(filter(None, (form.fullmatch(plain) for form in _FORMS)), None)
+    if found is None:
+        return None
+    parts = {name: text for name, text in found.groupdict().items() if text}
+    if CONDITION.search(_UNIVERSAL.sub("", parts.get("other", ""))):
+        return None
+    things = _SEPARATOR.split(_END.split(parts["things"])[0].strip(" ,:"))
+    subject = [Place(kind) for kind in ("tests", "shipped") if kind in parts]
+    if "where" in parts:
+        subject.append(Place("inside", tuple(statement.code_in(parts["where"]))))
+    is_of_imports = parts.get("verb", "").lower().startswith(("import", "depend"))
+    return Ban(things, is_of_imports, places + subject, clause)

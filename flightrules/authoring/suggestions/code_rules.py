@@ -1,0 +1,146 @@
+"""From a ban to a checker of code."""
+
+import re
+from collections.abc import Iterator
+
+from flightrules.authoring.candidates import Candidate, Example
+from flightrules.authoring.suggestions.bans import Ban, flat_clauses, read_ban
+from flightrules.authoring.suggestions.code_spans import construct_in
+from flightrules.authoring.suggestions.constructs import Construct, constructs_named, displaced_by
+from flightrules.authoring.suggestions.context import Context
+from flightrules.authoring.suggestions.import_rules import import_candidate
+from flightrules.authoring.suggestions.languages import JS, PROGRAMMING, Language
+from flightrules.authoring.suggestions.layout import Entries
+from flightrules.authoring.suggestions.places import Place, of_languages, scope_of
+from flightrules.authoring.suggestions.statement import CONDITION, SPAN
+
+_FILLER_BEFORE = re.compile(
+    r"(?:(?:the|a|an|new(?= §)|any(?= §)|deprecated|legacy|old|raw|plain|inline(?= §)|bare(?= §)|native|built-in"
+    r"|debug|stray|leftover|typescript's|typescript(?= §)|python's|go's) ){0,3}",
+    re.IGNORECASE,
+)
+_FILLER_AFTER = re.compile(
+    r" (?:types?|calls?|statements?|keyword|functions?|methods?|class|macros?|annotations?|decorators?|comments?"
+    r"|directives?|blocks?|clauses?|operator|declarations?|hooks?|helpers?|casts?|casting|usage|syntax|attributes?)$",
+    re.IGNORECASE,
+)
+_ADVICE = re.compile(r"(?:always )?(?:use|prefer) (.+)", re.IGNORECASE)
+_ASIDE = re.compile(r" \([^()]{0,200}\)")
+_ABOUT_NAMES = re.compile(
+    r"\b(?:nam(?:e|es|ed|ing)|spell\w+|abbreviat\w+|terms?|words?|prefix|suffix)\b(?! exports)", re.I
+)
+
+
+def code_candidates(context: Context) -> Iterator[Candidate]:
+    statement = context.statement
+    for clause, places in flat_clauses(statement):
+        ban = read_ban(clause, places, statement)
+        scope = scope_of(ban.places if ban else places, context.layout, context.scope)
+        if scope is None:
+            continue
+        if ban:
+            if candidate := import_candidate(ban, scope, context):
+                yield candidate
+            elif not ban.is_of_imports:
+                yield from _candidates(_constructs(ban, scope, context), scope, ban.places, clause, context)
+        elif advice := _ADVICE.fullmatch(statement.restored(_ASIDE.sub("", clause))):
+            displaced = displaced_by(advice[1])
+            yield from _candidates([displaced] if displaced else [], scope, places, clause, context)
+
+
+def _constructs(ban: Ban, scope: Entries, context: Context) -> list[Construct]:
+    constructs = []
+    for thing in ban.things:
+        meant = _meant_by(thing, context)
+        if not meant and _may_qualify_the_others(thing):
+            return []
+        constructs += meant
+    return constructs
+
+
+def _may_qualify_the_others(thing: str) -> bool:
+    """In "A or B on user input" and "`a` or `b` options", the last words hold for the whole list."""
+    is_only_code = re.fullmatch(SPAN, _FILLER_AFTER.sub("", _FILLER_BEFORE.sub("", thing, count=1)))
+    return not is_only_code and bool(CONDITION.search(thing) or "§" in thing or len(thing.split()) > 3)
+
+
+def _meant_by(thing: str, context: Context) -> list[Construct]:
+    statement = context.statement
+    trimmed = _FILLER_BEFORE.sub("", thing, count=1)
+    core = _FILLER_AFTER.sub("", trimmed)
+    for words in (thing, trimmed, core):
+        if known := constructs_named(statement.restored(words).replace("`", "")):
+            return known
+    if not re.fullmatch(SPAN, core) or _ABOUT_NAMES.search(statement.text):
+        return []
+    (code,) = statement.code_in(core)
+    if context.layout.named(code):
+        return []
+    construct = construct_in(code, is_called=trimmed.endswith(("call", "calls", "function")))
+    return [construct] if construct and not _is_also_recommended(construct, code, context) else []
+
+
+def _is_also_recommended(construct: Construct, code: str, context: Context) -> bool:
+    """Then the rule is about one way to use it."""
+    others = [span for span in context.statement.spans if span != code]
+    return bool(construct.regex) and any(re.search(construct.regex, text) for text in (*others, *context.body.good))
+
+
+def _candidates(
+    constructs: list[Construct], scope: Entries, places: list[Place], clause: str, context: Context
+) -> Iterator[Candidate]:
+    present = context.layout.languages(scope)
+    fitting = [one for one in constructs if any(language.name in one.languages for language in present)]
+    if not fitting:
+        return
+    language = next(language for language in present if any(language.name in one.languages for one in fitting))
+    ours = [one for one in dict.fromkeys(fitting) if language.name in one.languages]
+    joined = [one for one in ours if one.regex and one.within == ours[0].within]
+    for group in ([joined] if len(joined) > 1 else []) + [[ours[0]]]:
+        if candidate := _candidate(group, language, scope, context):
+            added = {"files": "added"} if Place("added") in places else {}
+            yield candidate._replace(fields={**candidate.fields, **added}, why=context.quoting(clause))
+
+
+def _candidate(group: list[Construct], language: Language, scope: Entries, context: Context) -> Candidate | None:
+    first, layout = group[0], context.layout
+    names = tuple(
+        one.name for one in layout.languages(scope) if all(one.name in construct.languages for construct in group)
+    )
+    fields: dict[str, str]
+    if len(group) == 1 and first.syntax:
+        fields = {"checker": "forbid-syntax", "pattern": first.syntax}
+        if len(names) == 1 or set(names) <= set(JS) or len(first.languages) <= len(JS) + 1:
+            fields["language"] = language.name
+        if first.syntax == "$A as $T":
+            fields["unless"] = "$A as const"
+    else:
+        pattern = "|".join(dict.fromkeys(construct.regex for construct in group))
+        fields = {"checker": "forbid-pattern", "pattern": pattern} | ({"within": first.within} if first.within else {})
+        # Text is searched in every file, and the same word may be innocent in another language.
+        if (
+            any(one.name not in names and one.name in PROGRAMMING for one in layout.languages(scope))
+            or not first.within
+        ):
+            if (narrower := of_languages(layout, scope, names)) is None:
+                return None
+            scope = narrower
+    if language not in layout.languages(scope):
+        return None
+    path = layout.example_path(scope, language)
+    bad = [Example({path: _bad_file(construct, language)}) for construct in group]
+    return Candidate(context.scoped(fields, scope), bad, [Example({path: _near_miss(first, language)})])
+
+
+def _bad_file(construct: Construct, language: Language) -> str:
+    if construct.is_whole:
+        return language.head + construct.bad
+    return language.remark(construct.bad) if construct.within == "comments" else language.file(construct.bad)
+
+
+def _near_miss(construct: Construct, language: Language) -> str:
+    if language.name == "css":
+        return language.file("top: 0")
+    if construct.within == "code":
+        return language.remark(f"Not this: {' '.join(construct.bad.split())}")
+    return language.file("run()")

@@ -1,0 +1,25 @@
+"""Proposing checkers from the wording of a rule, with no model. A wrong proposal costs more than a missing one."""
+
+from collections.abc import Collection
+
+from flightrules.authoring.candidates import Candidate
+from flightrules.authoring.suggestions.code_rules import code_candidates
+from flightrules.authoring.suggestions.commit_rules import commit_candidates
+from flightrules.authoring.suggestions.context import Context
+from flightrules.authoring.suggestions.file_rules import file_candidates
+from flightrules.authoring.suggestions.layout import Layout
+from flightrules.authoring.suggestions.statement import EXCEPTION, read_body, read_statement
+from flightrules.model.records import Rule
+
+
+class Proposer:
+    def __init__(self, paths: Collection[str]) -> None:
+        """`paths` are all the files of the repository."""
+        self._layout = Layout(paths)
+
+    def candidates(self, rule: Rule, body: str) -> list[Candidate]:
+        """The best first. None has been tried on its examples yet."""
+        context = Context(read_statement(rule.statement), read_body(body), rule.when_paths, self._layout)
+        if EXCEPTION.search(context.body.prose):
+            return []
+        return [*commit_candidates(context), *file_candidates(context), *code_candidates(context)]
