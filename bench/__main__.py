@@ -1,4 +1,4 @@
-"""usage: python -m bench [lint] [plan] [check] [growth] [real] [syntax] [gates] [scenarios] [agents] [insight]
+"""usage: python -m bench [lint] [plan] [check] [growth] [real] [syntax] [gates] [scenarios] [agents] [suggest] [insight]
 
 KRANZ names the real kranz, HISTORY a clone with 1,000 commits or more, LARGE one with 15,000 files or more, and CODE
 one with 10,000 files of JavaScript or TypeScript. What needs one says so without it.
@@ -244,6 +244,25 @@ def agents() -> None:
     report("standards import, 10,000 rules / 2,500", *race(*imports, rounds=3), at_most=5)
 
 
+def suggest() -> None:
+    """One rule in four gets a candidate. Scanning for each in turn would make 50 of them cost 50 times one."""
+    what = "suggest, on a real tree and 100 changes"
+    if not (source := os.environ.get("HISTORY")):
+        not_measured(what, "set HISTORY to a clone of a real repository")
+        return
+    jobs = []
+    for rules in (4, 200, 800):
+        root = home / f"suggest-{rules}"
+        inputs.git(home, "clone", "-q", os.path.abspath(source), str(root))
+        statements = (f"Keep part {n} simple." if n % 4 else f"Never call `legacy{n}()`." for n in range(rules))
+        inputs.write(root, inputs.pack_of([{"statement": s, "checker": "none", "status": "trial"} for s in statements]))
+        inputs.git(root, "add", "standards")
+        jobs.append(ours(root, "standards", "suggest"))
+    one, fifty, more = race(*jobs, rounds=3)
+    report(f"{what}: 50 candidates / 1", fifty, one, at_most=3)
+    report(f"{what}: 800 rules / 200", more, fifty, at_most=5)
+
+
 def afresh(output: Path, *jobs: Job) -> Job:
     """Move an earlier round's output out of the way first."""
 
@@ -312,7 +331,7 @@ def backtest() -> None:
 def main() -> None:
     sections = {
         section.__name__: section
-        for section in (lint, plan, check, growth, real, syntax, gates, scenarios, agents, insight)
+        for section in (lint, plan, check, growth, real, syntax, gates, scenarios, agents, suggest, insight)
     }
     try:
         isolate(home)

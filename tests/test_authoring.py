@@ -163,7 +163,7 @@ def test_promote_wants_a_scenario_that_catches_something(repo):
     assert (ran.verdict, repo.lint().verdict, [step.split()[2] for step in ran.json["next"]]) == (
         ACCEPTED,
         ACCEPTED,
-        ["test", "backtest"],
+        ["backtest"],
     )
     assert [rule["effectiveStatus"] for rule in standards(repo, "manifest").json["rules"]] == [
         "approved",

@@ -28,6 +28,11 @@ def test_the_real_client_gets_the_bases_rules_and_no_way_to_waive(repo):
                 "get_rule",
                 "search_rules",
                 "check",
+                "try_checker",
+                "suggest_checkers",
+                "accept_suggestions",
+                "set_checker",
+                "promote_rules",
             ]
             assert ids(await call("rules_for_paths", paths=["src/new.py"])) == ["R-1"]
             first = await call("rules_for_paths", paths=["a.md"])
@@ -70,3 +75,33 @@ def test_each_built_in_checker_answers_over_the_protocol(repo):
             return (await client.call_tool("check", {})).structured_content
 
     assert {rule["id"] for rule in asyncio.run(check())["rules"] if rule["blocking"]} == {"R-1", *checkers}
+
+
+def test_an_agent_can_take_guidance_to_a_rule_that_blocks(repo):
+    guidance = {"A": "Never use `exec()`.", "B": "Be gentle with the shell."}
+    repo.start({rule_path(n): rule_text(n, checker="none", status="trial", statement=s) for n, s in guidance.items()})
+    server = StdioServerParameters(
+        command=str(BIN / "flightrules"), args=["agents", "mcp"], cwd=repo.root, env=dict(os.environ)
+    )
+    shell = {"fields": {"modules": ["os.system"]}, "bad": ["from os import system"], "good": ["import os"]}
+
+    async def converse():
+        async with Client(server) as client:
+
+            async def call(tool, **arguments):
+                return (await client.call_tool(tool, arguments)).structured_content
+
+            before = repo.snapshot()
+            assert (await call("try_checker", **shell))["evidence"]["today"]["count"] == 0
+            assert not (await call("try_checker", **shell | {"bad": ["import sys"]}))["ok"]
+            assert (await client.call_tool("try_checker", {"fields": {"checker": "gate:g"}})).is_error
+            assert [one["id"] for one in (await call("suggest_checkers"))["suggestions"]] == ["A"]
+            assert repo.snapshot() == before
+            assert rule_path("A") in (await call("accept_suggestions", ids=["A"]))["files"]
+            assert (await call("set_checker", id="B", **shell))["ok"]
+            repo.land()
+            assert (await call("promote_rules", ids=["A", "B"]))["ok"]
+            repo.land().write({"src/b.py": "import os\nexec(os.system(a))\n"})
+            assert [rule["id"] for rule in (await call("check"))["rules"] if rule["blocking"]] == ["A", "B"]
+
+    asyncio.run(converse())

@@ -150,7 +150,7 @@ def test_setting_the_same_again_changes_nothing(guided):
 
 def test_an_example_is_taken_for_a_file_of_a_language_in_which_it_holds(guided):
     guided.start({f"src/{name}.go": "package a\n" for name in "abcde"})
-    ran = standards(guided, "try", "--pattern", "except: $$$", "--bad", "try: a\nexcept: b")
+    ran = standards(guided, "try", "--pattern", "def $F(): $$$", "--bad", "def a(): pass")
     assert ran.json["evidence"]["examples"][0]["paths"] == ["example.py"]
 
 

@@ -1,9 +1,6 @@
 """Checkers that are proposed from a rule's wording, tried in the real engine."""
 
 import json
-import time
-
-import pytest
 
 from flightrules.authoring.candidates import Candidate
 from flightrules.authoring.suggestions.from_wording import Proposer

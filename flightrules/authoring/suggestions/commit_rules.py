@@ -75,7 +75,7 @@ def commit_candidates(context: Context) -> Iterator[Candidate]:
     if EXCEPTION.search(text) or _CONDITIONAL.search(text) or _NOT_GIT.search(text):
         return
     why = context.quoting(context.statement.text)
-    files = {path: "An example.\n" for path in context.layout.select(context.scope)[:1]}
+    files = dict.fromkeys(context.layout.select(context.scope)[:1], "An example.\n")
     if _MERGES.search(text):
         yield Candidate(
             {"checker": "forbid-merge"},
