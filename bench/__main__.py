@@ -1,4 +1,6 @@
-"""usage: python -m bench [lint] [plan] [check] [growth] [real] [syntax] [gates] [scenarios] [agents] [suggest] [insight]
+"""usage: python -m bench [SECTION]...
+
+The sections are lint, plan, check, growth, real, syntax, gates, scenarios, agents, suggest and insight.
 
 KRANZ names the real kranz, HISTORY a clone with 1,000 commits or more, LARGE one with 15,000 files or more, and CODE
 one with 10,000 files of JavaScript or TypeScript. What needs one says so without it.

@@ -203,3 +203,10 @@ def test_stopping_keeps_what_was_done_and_says_how_to_go_on(drafted, ending):
     assert "next: flightrules standards review --from B" in review(drafted, "k", *ending).out
     assert checkers(drafted)["A"] == "forbid-syntax"
     assert "1 of 2\nB MUST" in review(drafted, options=["--from", "B"]).out
+
+
+def test_a_should_is_raised_by_the_command_that_is_printed(drafted):
+    drafted.edit(rule_path("A"), "level: must", "level: should")
+    words = suggest(drafted, "--write").json["next"][0].partition(": flightrules ")[2].split()
+    assert drafted.run(*words).verdict == ACCEPTED
+    assert drafted.run("standards", "manifest").rule("A")["level"] == "must"

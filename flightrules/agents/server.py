@@ -12,7 +12,7 @@ from mcp.types import ToolAnnotations
 from flightrules.agents.answers import Answers
 from flightrules.authoring import trying
 from flightrules.authoring.lifecycle import promote
-from flightrules.authoring.setting import set_rule
+from flightrules.authoring.setting import set_rules
 from flightrules.authoring.suggestions.command import suggest
 from flightrules.model.problem import FlightRulesError
 from flightrules.model.text import printable
@@ -121,7 +121,7 @@ def _add_authoring(server: MCPServer, answers: Answers) -> None:
         """Give a rule a checker and examples, as in try_checker, or a `level`. Only if asked to work on the rules."""
         with _explained(), answers.editing:
             examples: dict[str, Any] = {"bad": bad or (), "good": good or (), "example_path": example_path}
-            return set_rule(id, fields, **examples, new_examples=new_examples, **answers.place).to_json()
+            return set_rules([id], fields, **examples, new_examples=new_examples, **answers.place).to_json()
 
     @server.tool(annotations=edits_the_pack)
     def promote_rules(ids: list[str]) -> dict[str, Any]:

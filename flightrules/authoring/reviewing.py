@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from flightrules.authoring.candidates import Fields
 from flightrules.authoring.edits import Editor
-from flightrules.authoring.setting import apply, set_rule
+from flightrules.authoring.setting import apply, set_rules
 from flightrules.authoring.suggestions.command import Suggestion, suggest
 from flightrules.authoring.trying import Bench
 from flightrules.authoring.views import rule_heading, suggestion_lines
@@ -102,6 +102,6 @@ class Review:
         if item.suggestion and typed["checker"] == item.proposed.checker and not (bad or good):
             self.accept(item, typed | lists)
         else:
-            set_rule(
-                item.rule.id, typed | lists, self._repo, bad=bad, good=good, pack=self._pack, against=self._against
+            set_rules(
+                [item.rule.id], typed | lists, self._repo, bad=bad, good=good, pack=self._pack, against=self._against
             )

@@ -11,7 +11,6 @@ from flightrules.checkers.runner import Progress, Runner
 from flightrules.model.pack import Pack
 from flightrules.model.problem import FlightRulesError, Problem, Refused
 from flightrules.model.records import Rule
-from flightrules.model.text import some
 from flightrules.pack.fields import RULE_FIELDS
 from flightrules.policy.diff import changed_fields
 from flightrules.policy.lifecycle import needs_hold
@@ -21,8 +20,8 @@ from flightrules.scenarios.collect import collect
 _MOST_NAMED = 30
 
 
-def set_rule(
-    name: str,
+def set_rules(
+    names: Sequence[str],
     fields: Fields,
     repo: StrPath | None = None,
     *,
@@ -36,13 +35,13 @@ def set_rule(
 ) -> Authored:
     """With `new_examples`, the scenarios that the rule's file has become plain text."""
     editor = Editor(repo, pack, against)
-    rule = editor.own_rule(name)
+    rules = list(map(editor.own_rule, dict.fromkeys(names)))
     if not (fields or bad or good):
         raise FlightRulesError(Problem("usage", "say what to set", fix="give --checker, --pattern, --bad or the like"))
     with Runner(editor.workspace.repository, progress) as runner:
         bench = Bench(editor.workspace, editor.pack, runner)
-        proof = bench.prove_words(rule, fields, bad, good, example_path)
-        return apply(editor, bench, [proof], new_examples=new_examples)
+        proofs = [bench.prove_words(rule, fields, bad, good, example_path) for rule in rules]
+        return apply(editor, bench, proofs, new_examples=new_examples)
 
 
 def apply(editor: Editor, bench: Bench, proofs: Sequence[Proof], *, new_examples: bool = False) -> Authored:
@@ -77,7 +76,7 @@ def apply(editor: Editor, bench: Bench, proofs: Sequence[Proof], *, new_examples
         raise Refused(*problems)
     editor.adopt(edited, names, played)
     proven = {one.scenario.rule for one in played if one.verdict == "REFUSED"}
-    result = editor.write(edited, next_steps(edited, sorted(names), proven))
+    result = editor.write(edited, _next_steps(edited, sorted(names), proven))
     return replace(result, problems=(*result.problems, *_unproven(edited, names - proven)))
 
 
@@ -101,7 +100,7 @@ def _unproven(pack: Pack, names: set[str]) -> list[Problem]:
     ]
 
 
-def next_steps(pack: Pack, names: Sequence[str], proven: set[str]) -> list[str]:
+def _next_steps(pack: Pack, names: Sequence[str], proven: set[str]) -> list[str]:
     """What would bring these rules nearer to blocking."""
     rules = [pack.rules[name] for name in names if name in proven]
     by_status = {
@@ -111,10 +110,6 @@ def next_steps(pack: Pack, names: Sequence[str], proven: set[str]) -> list[str]:
     steps = [f"flightrules standards promote {_named(by_status['draft'])}"] if by_status["draft"] else []
     if later:
         steps.append(f"once this has landed: flightrules standards promote {' '.join(later)}")
-    if advising := [rule.id for rule in rules if rule.level == "should"]:
-        steps.append(
-            f"a SHOULD only advises; to let {some(advising, 3)} block: flightrules standards set ID --level must"
-        )
     return steps
 
 

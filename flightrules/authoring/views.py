@@ -43,7 +43,8 @@ def evidence_lines(evidence: Evidence, most: int) -> Iterator[str]:
     if history := evidence.history:
         yield line(f"  would have blocked {history.blocked:,} of the last {count(evidence.changes, 'change')}")
         for example in history.examples[:most]:
-            place = ":".join(str(part) for part in (example.path, example.line) if part)
+            is_in_a_file = evidence.proof.rule.kind.reads != "messages"
+            place = ":".join(str(part) for part in (example.path, example.line) if part and is_in_a_file)
             yield line((f"    {example.commit[:10]} {shorten(example.subject, 60)}  {place}", "dim"))
 
 

@@ -66,7 +66,7 @@ def try_checker(as_json: bool, **options: Any) -> int:
 
 
 @click.command("set")
-@click.argument("name", metavar="ID", shell_complete=complete_ids)
+@click.argument("names", metavar="ID...", shell_complete=complete_ids, nargs=-1, required=True)
 @field_options
 @example_options
 @click.option("--new-examples", is_flag=True, help="Keep the rule's earlier examples only as plain text.")
@@ -82,11 +82,12 @@ def set_rule(as_json: bool, **options: Any) -> int:
 
     \b
     Examples:
-      flightrules standards set HYG-004 --bad 'x = 1  # DO NOT SUBMIT' --level should
+      flightrules standards set HYG-004 --bad 'x = 1  # DO NOT SUBMIT'
+      flightrules standards set HYG-001 HYG-004 --level should
     """
-    from flightrules.authoring.setting import set_rule
+    from flightrules.authoring.setting import set_rules
 
     fields = take_fields(options, "statement", "level", "waivable")
     with progress_bar() as progress:
-        result = set_rule(options.pop("name"), fields, **options, progress=progress)
+        result = set_rules(options.pop("names"), fields, **options, progress=progress)
     return show_authored(result, as_json)

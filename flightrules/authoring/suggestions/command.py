@@ -31,12 +31,17 @@ class Suggestion(NamedTuple):
         return self.evidence.proof.rule
 
     @property
+    def blocks_often(self) -> bool:
+        history = self.evidence.history
+        often = max(_FEWEST_TELLING_BLOCKS, self.evidence.changes * _MOST_BLOCKED_SHARE)
+        return bool(history and (history.blocked or 0) >= often)
+
+    @property
     def doubt(self) -> str | None:
-        """A ban that the team breaks in one change of four is more likely misread than ignored."""
-        history, changes = self.evidence.history, self.evidence.changes
-        blocked = (history.blocked or 0) if history else 0
-        if self.rule.kind.reads == "files" and blocked >= max(_FEWEST_TELLING_BLOCKS, changes * _MOST_BLOCKED_SHARE):
-            return f"it would have blocked {blocked:,} of the last {changes:,} changes"
+        """A ban on code that the team breaks so often is more likely misread than ignored."""
+        history = self.evidence.history
+        if history and self.blocks_often and self.rule.kind.reads == "files" and self.rule.checker != "limit":
+            return f"it would have blocked {history.blocked:,} of the last {self.evidence.changes:,} changes"
         return None
 
     def to_json(self) -> Json:
@@ -110,7 +115,11 @@ def suggest(
         result = Suggested(len(rules), offered, list(withheld.values()), problems)
         if not (write and offered):
             return result
-        return replace(result, written=apply(editor, bench, [one.evidence.proof for one in offered]))
+        written = apply(editor, bench, [one.evidence.proof for one in offered])
+    if advising := [one.rule.id for one in offered if one.rule.level == "should" and not one.blocks_often]:
+        step = f"a SHOULD only advises; to let these block: flightrules standards set {' '.join(advising)} --level must"
+        written = replace(written, next_steps=(step, *written.next_steps))
+    return replace(result, written=written)
 
 
 def _from_wording(
