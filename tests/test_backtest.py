@@ -79,3 +79,19 @@ def test_a_shallow_clones_first_commit_is_not_taken_for_a_change(repo):
     clone = repo.commit({"src/a": "eval(1)"}).commit({"src/b": ""}).land().clone("clone", "--depth=2", "-b", "main")
     ran = clone.run("standards", "backtest")
     assert (ran.json["changes"], ran.rule()["blocked"], ran.warnings) == (1, 0, ["no-merge-base"])
+
+
+@pytest.mark.parametrize("lost", ["src/old", "docs/old", "link"])
+def test_a_missing_blob_spoils_only_what_needs_it(empty, lost):
+    (empty.root / "link").symlink_to("src")
+    empty.commit({"src/old": "one\n", "docs/old": "two\n"}, "First")
+    oid = empty.git("rev-parse", f"HEAD:{lost}")
+    empty.commit({"src/old": None, "docs/old": None, "link": None}).commit({"src/new": "eval(exec)\n"})
+    (empty.root / ".git/objects" / oid[:2] / oid[2:]).unlink()
+    ran = empty.write(pack_files() | RULES | {RFC_PATH: rfc_text(status="draft")}).run("standards", "backtest")
+    assert ran.status == 0
+    for name in ("R-1", "GATE"):
+        assert ran.rule(name)["examples"][0]["path"] == "src/new"
+    assert bool(ran.rule()["notEvaluated"]) == (lost != "docs/old")
+    for example in ran.rule()["examples"][1:]:
+        assert example["message"].startswith(f"{lost}: unreadable")

@@ -126,6 +126,7 @@ class Runner:
             except BaseException:
                 self.cancelled.set()
                 threads.shutdown(cancel_futures=True)
+                self.cancelled.clear()  # Nothing is running now, and the caller may go on to other work.
                 raise
         return {name: future.result() for future, name in futures.items()}
 

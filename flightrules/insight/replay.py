@@ -12,10 +12,13 @@ from flightrules.checkers.runner import Runner
 from flightrules.checkers.subject import Subject
 from flightrules.model.findings import Outcome
 from flightrules.model.pack import Pack
+from flightrules.model.problem import FlightRulesError
+from flightrules.model.reach import Paths
+from flightrules.model.records import CHECK_STAGES, Rule
 from flightrules.model.tree import Change, MemoryTree, Tree, overlay, read_files
 from flightrules.pack.corpus import MAX_FILE_BYTES
 from flightrules.pack.policy_files import policy_files
-from flightrules.policy.resolve import only_selected
+from flightrules.policy.resolve import Query, applicable, only_selected
 from flightrules.repo.commits import own_commits
 from flightrules.repo.cores import on_every_core
 from flightrules.repo.history import BlobCache, Commit, as_change
@@ -60,12 +63,23 @@ class Replay:
         for commit in commits:
             subject = self._subject(commit, as_change(self.repository, commit, blobs, links), runner)
             links = subject.stored.after.links()
-            rules = [one.rule for one in only_selected(select_for(subject, self.pack, now, self.task_classes))]
+            rules = self._applying(subject, now)
             others = [rule for rule in rules if rule.mechanical and not rule.kind.is_quick]
-            outcomes = evaluate([*quick, *others], subject) if rules else {}
+            try:
+                outcomes = evaluate([*quick, *others], subject) if rules else {}
+            except FlightRulesError:
+                outcomes = {rule.id: _alone(rule, subject) for rule in rules if rule.mechanical}
             failing = {r.id: outcome for r in rules if (outcome := outcomes.get(r.id)) and not outcome.held}
             blocked = {name: _example(commit, outcome.without_secrets()) for name, outcome in failing.items()}
             yield Replayed([rule.id for rule in rules], blocked, [name for name in failing if failing[name].error])
+
+    def _applying(self, subject: Subject, at: str) -> list[Rule]:
+        try:
+            selected = only_selected(select_for(subject, self.pack, at, self.task_classes))
+        except FlightRulesError as error:
+            _require_unreadable(error)
+            selected = applicable(self.pack, Query(Paths(subject.stored.edits), at, CHECK_STAGES, self.task_classes))
+        return [one.rule for one in selected]
 
     def _subject(self, commit: Commit, change: Change, runner: Runner) -> Subject:
         commits = cache(partial(own_commits, self.repository, [commit.id], commit.parent))
@@ -93,6 +107,21 @@ class Replay:
         owned = {path for own in policy_files(self.whole_pack).own.values() for path in own.among(differing)}
         base = overlay(change.before, self.own_files, owned.union(self.own_files.entries()))
         return replace(subject, base=base, upstream=differing, whole_tree_gates=self.whole_tree_gates)
+
+
+def _require_unreadable(error: FlightRulesError) -> None:
+    """A partial or damaged clone spoils only the commits that need what it lacks. Any other failure ends the run."""
+    if any(problem.code not in ("unreadable", "git-failed") for problem in error.problems):
+        raise error
+
+
+def _alone(rule: Rule, subject: Subject) -> Outcome:
+    """So that a file which cannot be read costs only the rules that read it."""
+    try:
+        return evaluate([rule], subject)[rule.id]
+    except FlightRulesError as error:
+        _require_unreadable(error)
+        return Outcome(error=str(error.problems[0]))
 
 
 def _example(commit: Commit, outcome: Outcome) -> Example:

@@ -1,8 +1,10 @@
 """A branch's history as a list of changes, from one git process."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
+from flightrules.model.problem import FlightRulesError
 from flightrules.model.tree import SUBMODULE, Blob, Change, Edit, Entry, MemoryTree, only_links, read_from_either
 from flightrules.repo.changes import RAW, raw_edit
 from flightrules.repo.git import Git, fields
@@ -62,10 +64,11 @@ class BlobCache:
     def __init__(self, repository: Repository, edits: Iterable[Edit], most_bytes: int) -> None:
         wanted = {entry.oid: entry for edit in edits for entry in edit if entry and entry.mode != SUBMODULE}
         self.contents: dict[str, bytes] = {}
-        for blob in repository.objects.read(wanted, most_bytes):
-            if (most_bytes := most_bytes - blob.size) < 0:
-                break
-            self.contents[blob.oid] = blob.data
+        with suppress(FlightRulesError):  # A missing blob matters only to whoever asks for it, who knows its path.
+            for blob in repository.objects.read(wanted, most_bytes):
+                if (most_bytes := most_bytes - blob.size) < 0:
+                    break
+                self.contents[blob.oid] = blob.data
 
     def read(self, entries: Mapping[str, Entry], limit: int) -> Iterator[Blob]:
         for path, entry in entries.items():
