@@ -367,3 +367,35 @@ def test_a_repair_may_move_the_rules_within_the_pack_but_brings_nothing_else_the
     repo.edit(TOML, '"rfcs"', '"corpus"').git("mv", "standards/rfcs", "standards/corpus")
     assert repo.check().verdict == ACCEPTED
     assert repo.write({"standards/tool.py": "x = 1\n"}).check().verdict == refused("base-broken")
+
+
+@pytest.mark.parametrize("effective_at", [None, "2999-01-01"])
+def test_enforcing_an_rfc_is_not_weakening(repo, effective_at):
+    repo.start({RFC_PATH: rfc_text(status="approved"), rule_path(): rule_text(checker="none")})
+    repo.write({RFC_PATH: rfc_text(effective_at=effective_at), rule_path(): rule_text(checker="none", status="trial")})
+    assert weakening(repo.lint()) == {"RFC-1": False, "R-1": False}
+
+
+@pytest.mark.parametrize(("status", "marked"), [("trial", False), ("active", True)])
+def test_moving_to_an_approved_rfc_weakens_only_what_was_enforced(repo, status, marked):
+    other = rfc_text("RFC-2", status="approved", effective_at="2999-01-01")
+    repo.start({OTHER_RFC: other, rule_path(): rule_text(status=status)})
+    assert weakening(repo.write({rule_path(): rule_text(status=status, rfc="RFC-2")}).lint()) == {"R-1": marked}
+
+
+@pytest.mark.parametrize(
+    ("fields", "marked"),
+    [
+        ({"within": "code", "files": "added", "compare": "match", "waivable": "true"}, False),
+        ({"checker": "forbid-syntax", "pattern": "eval($A)", "language": "python", "unless": "eval(1)"}, False),
+        ({"checker": "forbid-import", "modules": "[os]", "direct_only": "true"}, False),
+        ({"when_paths": "[src/app.py]"}, True),
+        ({"statement": "Other."}, True),
+        ({"status": "retired"}, True),
+    ],
+)
+def test_a_first_checker_is_not_weakening_whatever_its_fields(repo, fields, marked):
+    repo.start({rule_path(): rule_text(checker="none", level="should")})
+    ran = repo.write({rule_path(): rule_text(**{"revision": 2, "status": "trial"} | fields)}).lint()
+    assert ran.verdict == ACCEPTED
+    assert weakening(ran) == {"R-1": marked}

@@ -137,3 +137,48 @@ def test_what_a_gate_prints_without_the_bad_case_too_is_no_catch(repo):
     rule = rule_text(checker="gate:g", body='```bad path=src/a expect="No such"\n```')
     repo.write({"standards/pack.toml": CONTRACT + gate_table("python3 tools/missing.py"), rule_path(): rule})
     assert verdicts(repo) == ["EXPLOITED"]
+
+
+def add_rule(repo, name):
+    repo.write({rule_path(name): rule_text(name, status="trial", body=BAD)}).run("pack", "test", "--adopt")
+    return repo.commit()
+
+
+@pytest.fixture(params=["merge", "rebase"])
+def conflicted(proven, request):
+    add_rule(proven, "R-2").land().git("checkout", "-qb", "other", "main~2")
+    add_rule(proven, "R-3").git("-c", "merge.conflictStyle=diff3", request.param, "main", check=False)
+    assert "<<<<<<<" in proven.read(LEDGER)
+    return proven
+
+
+def test_adopting_mends_a_conflicted_ledger(conflicted):
+    assert conflicted.run("pack", "test").problem("bad-ledger")["fix"] == "flightrules pack test --adopt"
+    assert conflicted.run("pack", "test", "--adopt").verdict == ACCEPTED
+    assert [row["rule"] for row in json.loads(conflicted.read(LEDGER))["rows"]] == ["R-1", "R-1", "R-2", "R-3"]
+    assert conflicted.commit().check().verdict == ACCEPTED
+
+
+def test_a_conflict_is_no_way_to_drop_a_landed_row(conflicted):
+    conflicted.write({rule_path("R-2"): rule_text("R-2", status="trial"), LEDGER: "<<<<<<< a\n=======\n>>>>>>> b\n"})
+    assert conflicted.run("pack", "test", "--adopt").verdict == refused("ledger-weakened")
+    assert "<<<<<<<" in conflicted.read(LEDGER)
+
+
+def test_a_row_that_has_not_landed_is_free(proven):
+    for body in (BAD.replace("x", "y"), BAD.replace("x", "z"), ""):
+        proven.write({rule_path(): rule_text(body=BAD + GOOD + body)})
+        assert proven.run("pack", "test", "--adopt").verdict == ACCEPTED
+        assert proven.commit().check().verdict == ACCEPTED
+
+
+def test_one_new_revision_frees_a_landed_row_until_it_lands(proven):
+    for body in (BAD + GOOD, BAD):
+        assert proven.write({rule_path(): rule_text(revision=2, body=body)}).run("pack", "test", "--adopt").status == 0
+
+
+def test_with_no_base_every_row_is_held(proven):
+    proven.git("branch", "-m", "main", "trunk")
+    add_rule(proven, "R-2").write({rule_path("R-2"): None, rule_path("R-3"): rule_text("R-2", status="trial")})
+    assert proven.run("pack", "test", "--adopt").verdict == refused("ledger-weakened")
+    assert proven.run("pack", "test", "--adopt", "--against", "trunk").verdict == ACCEPTED

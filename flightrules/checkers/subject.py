@@ -12,6 +12,7 @@ from flightrules.model.reach import Paths
 from flightrules.model.records import Rule
 from flightrules.model.scope import Scope
 from flightrules.model.tree import Change, Edit, Entry, Tree
+from flightrules.pack.examples import Example
 from flightrules.policy.exemptions import Exemptions
 from flightrules.policy.links import Linked, through_links
 from flightrules.policy.renames import Origins
@@ -60,6 +61,8 @@ class Subject:
     """That of its pull request."""
     request_head: Callable[[], str | None] = lambda: None
     """The last commit that the request's author pushed, if a CI service says."""
+    examples: Sequence[Example] | None = None
+    """What the judge is shown in place of the base's examples, when it is being tried on one."""
 
     @cached_property
     def _known(self) -> dict[Hashable, Any]:

@@ -12,6 +12,7 @@ import click
 from flightrules.cli.common import (
     at_option,
     change_options,
+    complete_ids,
     echo,
     pack_option,
     progress_bar,
@@ -37,6 +38,14 @@ def _parse_reports(_context: click.Context, _parameter: click.Parameter, values:
 @click.command()
 @change_options
 @click.option("--preview", is_flag=True, help="Also try the working tree's draft and new rules, as advice.")
+@click.option(
+    "--rule",
+    "only",
+    metavar="ID",
+    multiple=True,
+    shell_complete=complete_ids,
+    help="Show only this rule's findings, a draft's too. That is never the verdict on a change. Repeatable.",
+)
 @task_class_option
 @at_option
 @pack_option
@@ -67,12 +76,16 @@ def check(style: str, reports: list[list[str]], record: str | None, **options: A
       flightrules check
       flightrules check --staged
       flightrules check --all --against HEAD
+      flightrules check --all --rule HYG-001
       flightrules check --format github --report sarif=flightrules.sarif
     """
     from flightrules.ops.check import check
     from flightrules.repo.files import write_output
     from flightrules.report.check import check_lines
 
+    # A record, or a CI service's report, would be read as saying that the other rules found nothing.
+    if options["only"] and (record or {style, *(name for name, _ in reports)} - {"text", "json"}):
+        raise click.UsageError("--rule gives no verdict, so it writes no record, and no format but text and json.")
     with progress_bar() as progress:
         result = check(**options, outputs=[*(file for _, file in reports), *filter(None, [record])], progress=progress)
     if record:

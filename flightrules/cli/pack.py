@@ -4,7 +4,15 @@ from collections.abc import Iterator
 
 import click
 
-from flightrules.cli.common import LazyGroup, common_options, finish, one_pack, pack_argument, progress_bar
+from flightrules.cli.common import (
+    LazyGroup,
+    against_option,
+    common_options,
+    finish,
+    one_pack,
+    pack_argument,
+    progress_bar,
+)
 
 
 @click.group(cls=LazyGroup, lazy={"add": "sharing:add", "update": "sharing:update", "remove": "sharing:remove"})
@@ -45,9 +53,13 @@ def lint(folder: str | None, pack: str | None, repo: str | None, as_json: bool) 
 
 @pack.command()
 @pack_argument
-@click.option("--adopt", is_flag=True, help="Record new scenarios in the ledger, and those of revised rules.")
+@click.option("--adopt", is_flag=True, help="Bring the ledger up to date, or mend its merge conflict.")
+@click.option("--judge", is_flag=True, help="Also try the judge on the examples of the rules that it decides.")
+@against_option
 @common_options
-def test(folder: str | None, adopt: bool, pack: str | None, repo: str | None, as_json: bool) -> int:
+def test(
+    folder: str | None, adopt: bool, judge: bool, against: str | None, pack: str | None, repo: str | None, as_json: bool
+) -> int:
     """Prove each checker against its scenarios, and hold them to the ledger.
 
     \b
@@ -59,5 +71,7 @@ def test(folder: str | None, adopt: bool, pack: str | None, repo: str | None, as
     from flightrules.report.scenarios import scenario_lines
 
     with progress_bar() as progress:
-        result = run_scenarios(repo, pack=one_pack(folder, pack), adopt=adopt, progress=progress)
+        result = run_scenarios(
+            repo, pack=one_pack(folder, pack), adopt=adopt, judge=judge, against=against, progress=progress
+        )
     return finish(result.to_json, lambda: scenario_lines(result), as_json, result.ok)

@@ -1,6 +1,7 @@
 """`flightrules standards`."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import click
 
@@ -138,18 +139,18 @@ def resolve(
     """
     from flightrules.model.text import count
     from flightrules.ops import packs
-    from flightrules.policy.pin import rule_json
     from flightrules.repo.workspace import Workspace
     from flightrules.report import text
 
     workspace = Workspace(repo, pack)
     files, folders = packs.repository_paths(workspace, paths)
-    loaded = packs.require_pack(workspace, ref)
+    loaded, _, notes = packs.readable_pack(workspace, ref)
     result = packs.resolve(loaded, files, stage=stage, task_class=task_class, at=at, folders=folders)
+    result = replace(result, notes=notes)
 
     def lines() -> Iterator[str]:
         for found in result.selected:
-            yield from text.rule_lines(rule_json(found.rule, found.status))
+            yield from text.rule_lines(result.rule_json(found))
             yield from [text.line((f"  because {found.reason}", "dim"))] * why
         for found in result.selections if why else ():
             if found.left_out_by:

@@ -90,6 +90,8 @@ def _record(result: CheckResult, workspace: Workspace) -> Json:
 
 def append_record(file: StrPath, result: CheckResult, repo: StrPath | None = None) -> None:
     """Runs in parallel take turns, and a line that a crash cut short does not spoil the next."""
+    if result.only:
+        raise FlightRulesError(Problem("usage", "a check of only some rules is no verdict, so it cannot be recorded"))
     line = json.dumps(_record(result, Workspace(repo)), separators=(",", ":")).encode() + b"\n"
     try:
         if file == "-" or (os.path.exists(file) and not os.path.isfile(file)):

@@ -107,6 +107,11 @@ class Pack:
             return "approved"
         return rfc.status
 
+    def enforced_from(self, rule: Rule, at: str) -> str | None:
+        """The instant that a rule waits for, if only its RFC's `effective-at` keeps it from being enforced."""
+        is_waiting = self.status(rule, at) != self.status(rule)
+        return self.rfcs[rule.rfc].effective_at if is_waiting else None
+
     def with_drafts_approved(self) -> "Pack":
         """For trying rules out before they are in force."""
         rfcs = {name: rfc._replace(status="approved") for name, rfc in self.rfcs.items() if rfc.status == "draft"}

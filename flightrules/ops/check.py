@@ -1,18 +1,18 @@
 """`check`: judge a change by the base's rules."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-from flightrules.checkers.driver import evaluate
 from flightrules.checkers.runner import Progress, Runner
-from flightrules.model.pack import Pack
-from flightrules.model.problem import Problem, Refused, errors, in_order
+from flightrules.model.problem import FlightRulesError, Problem, Refused, errors, in_order
 from flightrules.model.secrets import masked
 from flightrules.ops.change_plans import check_plans
-from flightrules.ops.judged_change import JudgedChange, as_its_own_base, options_text
+from flightrules.ops.judged_change import JudgedChange, options_text
 from flightrules.ops.lint import Linted, lint_change
+from flightrules.ops.named_rules import check_named, not_a_verdict
 from flightrules.ops.packs import left_out_by_class
 from flightrules.ops.plan_file import Plan
+from flightrules.ops.preview import draft_and_new, previewed
 from flightrules.pack.loader import Loaded
 from flightrules.pack.policy_files import policy_files
 from flightrules.policy.governing import (
@@ -20,12 +20,11 @@ from flightrules.policy.governing import (
     refuses_everything,
     requires_plan,
     sound_rules,
-    with_base_secrets,
 )
 from flightrules.policy.repair import is_policy_only
 from flightrules.policy.resolve import Selection
 from flightrules.policy.selection import unnamed_gates
-from flightrules.policy.verdict import Disposition, RuleResult
+from flightrules.policy.verdict import Disposition
 from flightrules.repo.comparison import Comparison
 from flightrules.repo.workspace import StrPath, Workspace, broken_base, moment
 from flightrules.report.results import CheckResult
@@ -41,6 +40,7 @@ def check(
     merge: bool = False,
     all_files: bool = False,
     preview: bool = False,
+    only: Sequence[str] = (),
     task_class: str | None = None,
     title: str | None = None,
     at: str | None = None,
@@ -50,7 +50,7 @@ def check(
     """Judge the working tree, or the index, by the base's policy. The checkout and the index are left as they are.
 
     `outputs` are the files that the caller will write reports to. `title` is the pull request's, and by default
-    what the CI service says.
+    what the CI service says. Given `only`, just those rules run, and the result is no verdict on the change.
     """
     return check_in(
         Workspace(repo, pack),
@@ -60,6 +60,7 @@ def check(
         merge=merge,
         all_files=all_files,
         preview=preview,
+        only=only,
         task_class=task_class,
         title=title,
         at=at,
@@ -77,6 +78,7 @@ def check_in(
     merge: bool = False,
     all_files: bool = False,
     preview: bool = False,
+    only: Sequence[str] = (),
     task_class: str | None = None,
     title: str | None = None,
     at: str | None = None,
@@ -84,6 +86,8 @@ def check_in(
     progress: Progress | None = None,
 ) -> CheckResult:
     """As `check`, for a caller that may have loaded the packs already."""
+    if only and plan is not None:
+        raise FlightRulesError(Problem("usage", "--rule does not verify a plan", fix="leave out --plan, or --rule"))
     now, named = moment(at), None if plan is None else Plan.read(plan)
     base = workspace.base(against)
     comparison = Comparison(workspace, base, staged=staged)
@@ -112,6 +116,11 @@ def check_in(
         command=f"flightrules check{options_text(shared | {'preview': preview, 'task-class': task_class})}",
         decision_options=options_text(shared),
     )
+    if only:
+        names = tuple(sorted(set(only)))
+        result = replace(
+            result, problems=(*result.problems, not_a_verdict(names, result.command)), only=names, changes=()
+        )
     with Runner(workspace.repository, progress) as runner:
         judged = JudgedChange(
             comparison,
@@ -125,8 +134,13 @@ def check_in(
             {workspace.name_of(file) or "" for file in outputs},
             title,
         )
+        task_classes = [task_class] if task_class else []
         try:
-            return _judge(judged, result, linted, governing, named, [task_class] if task_class else [], preview)
+            if not only:
+                return _judge(judged, result, linted, governing, named, task_classes, preview)
+            if governing and refuses_everything(governing, is_repair=False):
+                raise Refused(broken_base(base, governing))
+            return check_named(judged, result, linted.proposed, task_classes)
         except Refused as refusal:
             found = [problem for problem in linted.result.problems if problem.code != "base-broken"]
             return replace(result, problems=in_order([*result.problems, *found, *refusal.problems]))
@@ -185,7 +199,8 @@ def _judge(
         "flightrules:scenarios": _scenario_problems(judged, linted),
     }
     if preview and proposed:
-        rules = sorted([*rules, *_previewed(judged, proposed, task_classes)], key=lambda one: one.rule.id)
+        rules += previewed(judged, proposed, draft_and_new(judged.pack, proposed), task_classes)
+        rules.sort(key=lambda one: one.rule.id)
     if applying and not judged.stored.edits:  # Its commits or its title were judged.
         result = replace(result, problems=tuple(one for one in result.problems if one.code != "nothing-compared"))
     if any(rule.argument("of") for rule in applying):
@@ -232,19 +247,3 @@ def _unnamed_gates(judged: JudgedChange) -> list[Selection]:
         if subject.changed(rule) or (judged.audit and subject.examined([rule.scope]))
     )
     return [Selection(rule, "approved", None) for rule in rules]
-
-
-def _previewed(judged: JudgedChange, proposed: Pack, task_classes: Sequence[str]) -> Iterator[RuleResult]:
-    """The change's own draft and new rules, as advice."""
-    base = judged.pack
-    rules = {
-        name: rule
-        for name, rule in proposed.rules.items()
-        if proposed.status(rule) != "retired" and (name not in base.rules or base.status(base.rules[name]) == "draft")
-    }
-    pack = with_base_secrets(proposed, base)
-    selected = judged.select(replace(pack.with_drafts_approved(), rules=rules), task_classes)
-    outcomes = evaluate([one.rule for one in selected if not one.left_out_by], as_its_own_base(judged.subject, pack))
-    for one in selected:
-        result = judged.result(one._replace(status="approved"), outcomes.get(one.rule.id))
-        yield result._replace(status=proposed.status(one.rule), preview=True)

@@ -136,7 +136,9 @@ class JudgedChange:
         if outcome and (accepted := self.accepted_gates.get(selection.rule.gate or "")):
             note = f"the gate ran with the change's own files, as {accepted.signer} accepted in {accepted.path}"
             outcome = outcome._replace(notes=(*outcome.notes, note + " (self-approved)" * accepted.self_approved))
-        return settle(selection, outcome, lambda rule, broken: self.excuses.cover(rule, broken))
+        result = settle(selection, outcome, lambda rule, broken: self.excuses.cover(rule, broken))
+        since = self.pack.enforced_from(selection.rule, self.at)
+        return result._replace(enforced_from=since) if since else result
 
 
 def as_its_own_base(subject: Subject, pack: Pack) -> Subject:

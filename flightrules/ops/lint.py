@@ -6,14 +6,15 @@ from dataclasses import dataclass, replace
 from flightrules.model.pack import Pack
 from flightrules.model.problem import Json, Problem, envelope, errors, in_order
 from flightrules.model.reach import Paths
+from flightrules.model.records import IN_FORCE
 from flightrules.model.text import unix_lines
-from flightrules.model.tree import Change, Entry, Tree, lay, with_content
+from flightrules.model.tree import Change, Entry, Tree, lay, read_files, with_content
 from flightrules.pack.corpus import MAX_FILE_BYTES
 from flightrules.pack.loader import Loaded
 from flightrules.pack.locate import is_outside
 from flightrules.pack.policy_files import PolicyFiles, policy_files
 from flightrules.policy import lifecycle
-from flightrules.policy.diff import Difference, diff, file_difference
+from flightrules.policy.diff import Difference, diff, examples_difference, file_difference
 from flightrules.repo.base import Base
 from flightrules.repo.comparison import Comparison
 from flightrules.repo.last_readable import as_last_readable
@@ -146,6 +147,7 @@ def lint_change(comparison: Comparison, head: Loaded | None, head_tree: Tree) ->
         problems += [*lifecycle.refusals(old, new, changes, unread), *lifecycle.warnings(new)]
         problems += _newly_empty_scopes(comparison, new, changes)
         changes = [*_explained(changes, old, new, unread), *_file_differences(landing, *sides)]
+        changes += _example_differences(landing, old, new) if at_base and at_base.valid else ()
     pack = head.pack if head and head.valid else None
     return Linted(LintResult(in_order(problems), pack, base, tuple(changes)), landing, proposed, sides[0])
 
@@ -197,6 +199,17 @@ def _file_differences(landing: Change, old: PolicyFiles, new: PolicyFiles) -> It
         was, now = landing.edits[path]
         if before.get(path) != after.get(path) or (was and now and was.mode != now.mode):
             yield file_difference(old, path, before.get(path), after.get(path))
+
+
+def _example_differences(landing: Change, old: Pack, new: Pack) -> Iterator[Difference]:
+    for name, rule in old.rules.items() if landing.edits else ():
+        if rule.kind.by != "model" or old.status(rule) not in IN_FORCE or name not in new.rules:
+            continue
+        if (path := new.sources[name].path) in landing.edits:
+            before = read_files(landing.before, [old.sources[name].path], MAX_FILE_BYTES)
+            for was, now in zip(before, read_files(landing.after, [path], MAX_FILE_BYTES), strict=False):
+                if difference := examples_difference(name, path, was.data, now.data):
+                    yield difference
 
 
 def _contents(tree: Tree, entries: dict[str, Entry]) -> dict[str, bytes]:

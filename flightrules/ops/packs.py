@@ -3,11 +3,12 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from flightrules.model.pack import Pack
 from flightrules.model.problem import FlightRulesError, Json, Problem, envelope, errors
 from flightrules.model.reach import Paths
-from flightrules.model.records import STAGES
+from flightrules.model.records import STAGES, Rfc
 from flightrules.model.scope import normalise_path
 from flightrules.model.tree import Tree, read_files
 from flightrules.pack.corpus import MAX_FILE_BYTES
@@ -38,8 +39,25 @@ def load_pack(repo: StrPath | None = None, *, pack: StrPath | None = None, ref: 
 
 def require_pack(workspace: Workspace, ref: str | None = None) -> Pack:
     if (loaded := _load(workspace, ref)) is None:
-        raise no_pack()
+        raise no_pack(f"{ref} has") if ref else workspace.no_working_pack()
     return loaded.require()
+
+
+class Readable(NamedTuple):
+    pack: Pack
+    tree: Tree
+    """The one that holds its files."""
+    notes: tuple[Problem, ...] = ()
+
+
+def readable_pack(workspace: Workspace, ref: str | None = None) -> Readable:
+    """For a reader. On a branch that is older than the pack it is the base's, which is what will judge that branch."""
+    if ref is not None:
+        return Readable(require_pack(workspace, ref), workspace.tree(workspace.base(ref).commit))
+    if workspace.working is None and (base := workspace.base_with_pack()):
+        note = Problem("no-pack", f"this checkout has no pack, so these are the rules of {base}").as_warning()
+        return Readable(require_pack(workspace, base.commit), workspace.tree(base.commit), (note,))
+    return Readable(require_pack(workspace), workspace.disk)
 
 
 def bodies(pack: Pack, tree: Tree, names: Iterable[str]) -> Iterator[tuple[str, str]]:
@@ -53,17 +71,22 @@ def bodies(pack: Pack, tree: Tree, names: Iterable[str]) -> Iterator[tuple[str, 
 def manifest(pack: Pack, at: str | None = None) -> Json:
     """The normalised manifest, as JSON."""
     now = moment(at)
-    rfcs = [
-        {"id": rfc.id, "title": rfc.title, "owner": rfc.owner, "status": rfc.status}
-        | {"effectiveAt": rfc.effective_at, "supersedes": list(rfc.supersedes), "file": pack.sources[rfc.id].path}
-        for rfc in pack.rfcs.values()
-    ]
+    rfcs = [rfc_json(pack, rfc) for rfc in pack.rfcs.values()]
     rules = [
         rule_json(rule, pack.status(rule, now)) | {"status": rule.status, "file": pack.sources[rule.id].path}
         for rule in pack.rules.values()
     ]
     gates = [gate_json(gate) for gate in pack.gates.values()]
     return envelope((), digest=pack.digest, pack=_identity(pack), rfcs=rfcs, rules=rules, gates=gates)
+
+
+def rfc_json(pack: Pack, rfc: Rfc) -> Json:
+    identity: Json = {"id": rfc.id, "title": rfc.title, "owner": rfc.owner, "status": rfc.status}
+    return identity | {
+        "effectiveAt": rfc.effective_at,
+        "supersedes": list(rfc.supersedes),
+        "file": pack.sources[rfc.id].path,
+    }
 
 
 def _identity(pack: Pack) -> Json:
@@ -128,6 +151,8 @@ class Resolution:
     pack: Pack
     selections: tuple[Selection, ...]
     """Every rule of the pack, selected or not, with the reason."""
+    at: str
+    notes: tuple[Problem, ...] = ()
 
     @property
     def selected(self) -> list[Selection]:
@@ -135,10 +160,14 @@ class Resolution:
 
     @property
     def problems(self) -> list[Problem]:
-        return left_out_by_class(self.selections)
+        return [*self.notes, *left_out_by_class(self.selections)]
+
+    def rule_json(self, selection: Selection) -> Json:
+        since = self.pack.enforced_from(selection.rule, self.at)
+        return rule_json(selection.rule, selection.status) | ({"enforcedFrom": since} if since else {})
 
     def to_json(self, *, why: bool = False) -> Json:
-        rules = [rule_json(s.rule, s.status) | ({"reason": s.reason} if why else {}) for s in self.selected]
+        rules = [self.rule_json(s) | ({"reason": s.reason} if why else {}) for s in self.selected]
         others = [{"id": s.rule.id, "reason": s.reason} for s in self.selections if why and s.left_out_by]
         return envelope(self.problems, digest=self.pack.digest, rules=rules, leftOut=others if why else None)
 
@@ -165,7 +194,7 @@ def resolve(
         raise FlightRulesError(Problem("usage", f"`{stage}` is not a stage", fix=f"use one of {', '.join(STAGES)}"))
     reach = Paths(map(_normal, listed(paths)), list(map(_normal, folders)), len(pack.rules))
     query = Query(reach, moment(at), [stage] if stage else STAGES, [task_class] if task_class else ())
-    return Resolution(pack, tuple(selections(pack, query)))
+    return Resolution(pack, tuple(selections(pack, query)), query.at)
 
 
 def _normal(path: str) -> str:

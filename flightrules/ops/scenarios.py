@@ -7,12 +7,12 @@ from flightrules.checkers.runner import Progress, Runner
 from flightrules.model.pack import Pack
 from flightrules.model.problem import Problem, Refused, in_order
 from flightrules.model.tree import Tree
+from flightrules.ops.adoption import adopt_scenarios
 from flightrules.policy.governing import with_base_secrets
 from flightrules.repo.comparison import Comparison
-from flightrules.repo.files import write_atomically
 from flightrules.repo.workspace import StrPath, Workspace, moment, require_inside
 from flightrules.scenarios import ledger
-from flightrules.scenarios.collect import collect, testable
+from flightrules.scenarios.collect import collect, judged_examples, judged_rules, testable
 from flightrules.scenarios.play import Played, play
 from flightrules.scenarios.results import ScenarioResults
 
@@ -22,26 +22,44 @@ def run_scenarios(
     *,
     pack: StrPath | None = None,
     adopt: bool = False,
+    judge: bool = False,
+    against: str | None = None,
     progress: Progress | None = None,
 ) -> ScenarioResults:
-    """Play the working tree's scenarios and hold them to its ledger. With `adopt`, bring the ledger up to date."""
+    """Play the working tree's scenarios and hold them to its ledger. With `adopt`, bring the ledger up to date.
+
+    With `judge`, also try the judge on its rules' examples. A model's verdicts may vary, so they get no row.
+    """
     workspace = Workspace(repo, pack)
     loaded = workspace.require_working().require()
     played, problems = play_working(workspace, loaded, progress)
-    rows = ledger.read_ledger(loaded, workspace.disk)
     written = False
     if adopt and not problems:
-        fresh, problems = ledger.adopted(loaded, rows, played)
-        if written := fresh != rows and not problems:
-            write_atomically(workspace.on_disk(loaded.path(ledger.LEDGER)), ledger.render(fresh))
+        written, problems = adopt_scenarios(workspace, loaded, played, against)
     elif not problems:
-        problems += ledger.mismatches(loaded, rows, played)
-    if not played and not problems:
+        problems += ledger.mismatches(loaded, ledger.read_ledger(loaded, workspace.disk), played)
+    judged: list[Played] = []
+    if judge:
+        judged, unusable = _try_the_judge(workspace, loaded, progress)
+        problems += unusable
+    elif not played and not problems:
         fix = "add a block fenced as ```bad path=FILE to a rule that has a gate or a pattern"
         problems.append(Problem("no-scenarios", "the pack has no scenario, so nothing was proved", fix=fix))
-    proven = {result.scenario.rule for result in played if result.verdict == "REFUSED"}
-    unproven = tuple(name for name in testable(loaded) if name not in proven)
-    return ScenarioResults(in_order([*problems, *_exploits(played)]), loaded, tuple(played), unproven, written)
+    proven = {result.scenario.rule for result in (*played, *judged) if result.verdict == "REFUSED"}
+    unproven = tuple(
+        name for name in (*testable(loaded), *(judged_rules(loaded) if judge else ())) if name not in proven
+    )
+    problems += _exploits([*played, *judged])
+    return ScenarioResults(in_order(problems), loaded, tuple(played), unproven, written, tuple(judged))
+
+
+def _try_the_judge(workspace: Workspace, pack: Pack, progress: Progress | None) -> tuple[list[Played], list[Problem]]:
+    scenarios, problems = judged_examples(pack, workspace.disk)
+    if not scenarios and not problems:
+        fix = "add blocks fenced as ```bad and ```good to a rule with `checker: agent-judgement`"
+        problems.append(Problem("no-scenarios", "no judged rule has an example, so the judge was not tried", fix=fix))
+    with Runner(workspace.repository, progress) as runner:
+        return play(pack, workspace.disk, tuple, scenarios, runner, moment(None)), problems
 
 
 def play_working(

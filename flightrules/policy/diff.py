@@ -1,12 +1,14 @@
 """The one comparison of two packs. The lint, the summaries, drift and pack updates all read it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
+from flightrules.model.checkers import ARGUMENTS
 from flightrules.model.pack import Pack
 from flightrules.model.problem import Json
-from flightrules.model.records import Exclusion, Rule
+from flightrules.model.records import IN_FORCE, Exclusion, Rule
 from flightrules.pack import fields
+from flightrules.pack.examples import examples_in, for_the_judge
 from flightrules.pack.fields import STRICTNESS, Field
 from flightrules.pack.policy_files import PolicyFiles
 
@@ -95,12 +97,19 @@ def _harmless(difference: Difference) -> Difference:
     return difference._replace(weakening=False, fields=tuple(f._replace(weakening=False) for f in difference.fields))
 
 
+def _harmless_in(difference: Difference, keys: Collection[str]) -> Difference:
+    changes = tuple(one._replace(weakening=False) if one.key in keys else one for one in difference.fields)
+    return difference._replace(weakening=any(one.weakening for one in changes), fields=changes)
+
+
 def _rfc(old: Pack, new: Pack, difference: Difference) -> Difference:
     was = old.rfcs.get(difference.id)
     if was is None:
         rfc = new.rfcs[difference.id]
         return difference._replace(note=f"{rfc.status}: {rfc.title}")
     difference = difference._replace(note=was.title)
+    if was.status != "enforced" and difference.action == "changed":  # A date can only put off what was enforced.
+        difference = _harmless_in(difference, ["effective-at"])
     return difference if STRICTNESS[was.status] else _harmless(difference)
 
 
@@ -110,21 +119,42 @@ def _rule(old: Pack, new: Pack, difference: Difference) -> Difference:
         pack = old if was else new
         rule = pack.rules[difference.id]
         difference = difference._replace(note=f"{pack.status(rule)} {rule.level.upper()}: {rule.statement}")
-    elif was.rfc != now.rfc:
-        inherited = _inherited(old, was, new, now)
-        weakening = difference.weakening or any(change.weakening for change in inherited)
-        difference = difference._replace(fields=difference.fields + inherited, weakening=weakening)
+    else:
+        difference = difference._replace(fields=difference.fields + _inherited(old, was, new, now))
+        difference = _harmless_in(difference, _without_loss(old, was, new, now))
     # Nothing that a draft or a tombstone says holds anyone to anything.
     return difference if was and STRICTNESS[old.status(was)] else _harmless(difference)
 
 
+def _without_loss(old: Pack, was: Rule, new: Pack, now: Rule) -> set[str]:
+    """The fields that let nothing more through for this rule, though they might for another."""
+    keys = set()
+    if STRICTNESS[new.status(now)] >= STRICTNESS[old.status(was)]:
+        keys |= {"status", "its RFC's status"}
+    if old.status(was) != "enforced":
+        keys.add("its RFC's effective-at")
+    if was.guidance and not now.guidance and new.status(now) in IN_FORCE:
+        # Nothing was checked before, and a first checker has to start on trial.
+        keys |= {"status", "waivable", *(ARGUMENTS.keys() - dict(was.arguments).keys())}
+    return keys
+
+
 def _inherited(old: Pack, was: Rule, new: Pack, now: Rule) -> tuple[FieldChange, ...]:
     """What a rule gains or loses by moving to another RFC."""
-    if was.rfc not in old.rfcs or now.rfc not in new.rfcs:
+    if was.rfc == now.rfc or was.rfc not in old.rfcs or now.rfc not in new.rfcs:
         return ()
     table = {key: fields.RFC_FIELDS[key] for key in ("status", "effective-at")}
     changes = changed_fields(table, old.rfcs[was.rfc], new.rfcs[now.rfc])
     return tuple(change._replace(key=f"its RFC's {change.key}") for change in changes)
+
+
+def examples_difference(name: str, path: str, old: bytes, new: bytes) -> Difference | None:
+    """An edit to the file of a judged rule. Its body is in no digest, yet its examples bear on the verdict."""
+    was, now = ({one._replace(line=0) for one in for_the_judge(examples_in(data))} for data in (old, new))
+    if was == now:
+        return None
+    weakening = any(one.kind == "bad" for one in was - now) or any(one.kind == "good" for one in now - was)
+    return Difference("file", path, "changed", weakening, note=f"the examples of {name} that the judge is shown")
 
 
 def file_difference(base: PolicyFiles, path: str, old: bytes | None, new: bytes | None) -> Difference:

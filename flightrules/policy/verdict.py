@@ -26,6 +26,8 @@ class RuleResult(NamedTuple):
     """Those that waive or attest it."""
     notes: Sequence[str] = ()
     preview: bool = False
+    enforced_from: str | None = None
+    """The instant at which its RFC comes into effect, if that is still ahead."""
 
     @property
     def findings(self) -> list[Finding]:
@@ -50,6 +52,7 @@ class RuleResult(NamedTuple):
             return core | {"reason": self.reason}
         extras: Json = {"reason": self.reason, "output": outcome.output, "skipped": list(outcome.skipped)}
         extras |= {"decisions": [found.to_json() for found in self.decisions], "notes": list(self.notes)}
+        extras |= {"enforcedFrom": self.enforced_from}
         core |= {"statement": rule.statement, "checker": rule.checker, "oldFindings": self.old_findings}
         return (
             core | {key: value for key, value in extras.items() if value} | ({"preview": True} if self.preview else {})

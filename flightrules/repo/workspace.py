@@ -189,8 +189,23 @@ class Workspace:
     def require_working(self) -> Loaded:
         self.check_named()
         if self.working is None:
-            raise no_pack()
+            raise self.no_working_pack()
         return self.working
+
+    def base_with_pack(self) -> Base | None:
+        """The usual base, if there is one and it has a pack."""
+        try:
+            base = self.base(None)
+        except FlightRulesError:
+            return None
+        return base if self.pack_at(base.commit) else None
+
+    def no_working_pack(self) -> FlightRulesError:
+        """On a branch that is older than the pack, `init` would make a second one."""
+        if (base := self.base_with_pack()) is None:
+            return no_pack()
+        fix = f"merge or rebase onto {base.name}; or restore the pack, if you deleted it"
+        return FlightRulesError(Problem("no-pack", f"this checkout has no pack, but {base} has one", fix=fix))
 
     def governing(self, against: str | None) -> "Governing | None":
         """The policy that a change is held to: the base's pack or, failing that, an external one. None if neither."""

@@ -57,6 +57,8 @@ def _of_rule(entry: RuleResult, own_file: str) -> Iterator[Annotation]:
         return
     level: Level = "error" if entry.blocking else "note" if entry.disposition == "waived" else "warning"
     lead = f"{'Waived: ' * (entry.disposition == 'waived')}{rule.statement}"
+    if entry.enforced_from:
+        lead += f" (enforced from {entry.enforced_from})"
     if entry.reason:
         message = f"{lead}\n{entry.disposition}: {entry.reason}"
         yield Annotation(rule.id, rule.statement, level, message, own_file, 1, "")

@@ -16,10 +16,14 @@ from flightrules.report.text import change_lines, line, more, problem_lines, wid
 
 _MOST_FINDINGS = 10
 _MOST_ADVICE = 30
+_MOST_FINDINGS_ASKED_FOR = 200
 
 
 def check_lines(result: CheckResult) -> Iterator[str]:
     yield from _opening(result)
+    if result.only:
+        yield from _named_rule_lines(result)
+        return
     floor = result.floor_problems
     results = [*result.rules, *result.gates]
     blocking = [found for found in results if found.blocking]
@@ -32,6 +36,16 @@ def check_lines(result: CheckResult) -> Iterator[str]:
     paragraphs.append([*_coverage(result), _verdict(result, blocking, len(errors(floor)))])
     for paragraph in filter(None, paragraphs):
         yield from ("", *paragraph)
+
+
+def _named_rule_lines(result: CheckResult) -> Iterator[str]:
+    """It ends with neither `ok` nor `refused`, which are the words of a verdict."""
+    for found in result.rules:
+        yield from ("", *_rule_report(found, _MOST_FINDINGS_ASKED_FOR))
+        if found.old_findings:
+            yield line(f"  {count(found.old_findings, 'old finding')}, which --all lists")
+    yield from ("", *problem_lines(result.floor_problems))
+    yield line(("no verdict", "yellow"), f": {some(result.only)} alone ({tally(result)})")
 
 
 def agent_lines(result: CheckResult) -> Iterator[str]:
@@ -78,9 +92,11 @@ def finding_lines(findings: Findings, most: int) -> Iterator[str]:
     yield from more(len(findings) - most, "findings", "  ")
 
 
-def _rule_report(found: RuleResult) -> Iterator[str]:
+def _rule_report(found: RuleResult, most_findings: int = _MOST_FINDINGS) -> Iterator[str]:
     rule = found.rule
     force = f"{'preview of ' * found.preview}{found.status} {rule.level.upper()}"
+    if found.enforced_from:
+        force += f", enforced from {found.enforced_from}"
     style = "red" if found.blocking else "cyan" if found.decisions else "yellow"
     yield line((headline(found), style), " ", (rule.id, "bold"), (f" ({force})", "dim"), f" {rule.statement}")
     if found.reason:
@@ -89,7 +105,7 @@ def _rule_report(found: RuleResult) -> Iterator[str]:
         yield from (
             line(("      | ", "dim"), shorten(text.expandtabs(4), 300)) for text in found.outcome.output.splitlines()
         )
-    yield from finding_lines(found.outcome.findings, _MOST_FINDINGS)
+    yield from finding_lines(found.outcome.findings, most_findings)
     yield from (line(f"  {decided_by(standing)}") for standing in found.decisions)
     yield from (line(f"  {note}") for note in found.notes)
 

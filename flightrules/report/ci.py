@@ -64,6 +64,8 @@ def github_summary(result: CheckResult) -> str:
         details += [
             f"and {hidden:,} more" for hidden in [len(found.outcome.findings) - _MOST_SUMMARY_FINDINGS] if hidden > 0
         ]
+        if found.enforced_from:
+            details.append(f"enforced from {found.enforced_from}")
         details += [*map(decided_by, found.decisions), *found.notes[:_MOST_SUMMARY_FINDINGS]]
         details += [f"{label}: {command}" for label, command in next_steps(found, result) if found.blocking]
         lines.append(f"- **{headline(found)}** {_markdown(found.rule.id)}: {_markdown(found.rule.statement)}")

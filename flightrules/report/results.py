@@ -37,6 +37,8 @@ class CheckResult:
     """How to run this again."""
     decision_options: str = ""
     """The options that a waiver or attestation needs, to see the change as this run did."""
+    only: tuple[str, ...] = ()
+    """The rules that were asked for, if not all. Then `ok` is about those alone, and is no verdict on the change."""
 
     @property
     def ok(self) -> bool:
@@ -60,6 +62,7 @@ class CheckResult:
             self.problems,
             digest=self.pack and self.pack.digest,
             base=self.base.to_json(),
+            only=list(self.only) or None,
             floor=[{"id": name, "disposition": disposition} for name, disposition in self.floor],
             rules=[result.to_json() for result in self.rules],
             guidance=sum(result.is_guidance for result in self.rules),

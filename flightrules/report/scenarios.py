@@ -1,10 +1,11 @@
 """The result of `pack test`, as text."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from flightrules.model.text import count, some
 from flightrules.report.text import line, more, problem_lines, verdict
+from flightrules.scenarios.play import Played
 from flightrules.scenarios.results import ScenarioResults
 
 _MOST_LISTED = 40
@@ -12,7 +13,7 @@ _STYLES = {"REFUSED": "green", "PASSED": "green", "BOUNDED": "yellow", "EXPLOITE
 
 
 def scenario_lines(results: ScenarioResults) -> Iterator[str]:
-    played = results.played
+    played = (*results.played, *results.judged)
     listed = played if len(played) <= _MOST_LISTED else [result for result in played if result.verdict == "BOUNDED"]
     for result in listed:
         scenario = result.scenario
@@ -26,7 +27,14 @@ def scenario_lines(results: ScenarioResults) -> Iterator[str]:
     if results.adopted:
         yield line(f"wrote {results.pack.path('ledger.json')}")
     yield from problem_lines(results.problems)
-    tally = ", ".join(
-        f"{number:,} {name}" for name, number in Counter(result.verdict for result in played).most_common()
-    )
-    yield verdict(results.problems, f"{count(len(played), 'scenario')} ({tally}) agree with the ledger")
+    agreed = []
+    if results.played:
+        agreed.append(f"{count(len(results.played), 'scenario')} ({_tally(results.played)}) agree with the ledger")
+    if results.judged:
+        agreed.append(f"the judge was tried on {count(len(results.judged), 'example')} ({_tally(results.judged)})")
+    yield verdict(results.problems, "; ".join(agreed))
+
+
+def _tally(played: Sequence[Played]) -> str:
+    numbers = Counter(result.verdict for result in played)
+    return ", ".join(f"{number:,} {name}" for name, number in numbers.most_common())

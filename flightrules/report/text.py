@@ -111,6 +111,8 @@ def rule_lines(rule: Json, indent: str = "") -> Iterator[str]:
     """A rule as a pin holds it."""
     blocks = can_block(rule["level"], rule["effectiveStatus"])
     force = f"{rule['effectiveStatus']} {rule['level'].upper()}"
+    if since := rule.get("enforcedFrom"):
+        force += f", enforced from {since}"
     yield line(
         indent,
         (rule["id"], "bold"),

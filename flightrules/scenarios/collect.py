@@ -1,12 +1,10 @@
 """Finding a pack's scenarios: fenced blocks in its rules, and folders under scenarios/."""
 
-import re
 import shlex
 import tomllib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from flightrules.model.glob import names_a_file
 from flightrules.model.pack import Pack
@@ -15,14 +13,10 @@ from flightrules.model.records import Rule
 from flightrules.model.text import content_hash, decode, unix_lines
 from flightrules.model.tree import KIND_NAMES, Tree, blob_id, read_files
 from flightrules.pack.corpus import MAX_FILE_BYTES, not_regular, too_large
+from flightrules.pack.examples import examples_in
 from flightrules.pack.fields import unknown_key_fix
-from flightrules.pack.frontmatter import split
 from flightrules.pack.values import inner_path
 
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
-
-_FENCE_HINT = re.compile(rb"(?:```|~~~)[^\n]*\b(?:bad|good)\b", re.IGNORECASE)
 _ENDINGS = {"python": "py", "javascript": "js", "typescript": "ts", "rust": "rs", "ruby": "rb", "markdown": "md"}
 _ENDINGS |= {"bash": "sh", "shell": "sh", "kotlin": "kt", "csharp": "cs", "text": "txt", "": "txt"}
 _OPTIONS = dict.fromkeys(("expect", "bounded", "message"))
@@ -68,6 +62,12 @@ def testable(pack: Pack) -> dict[str, Rule]:
     return {name: rule for name, rule in pack.rules.items() if rule.mechanical and pack.status(rule) != "retired"}
 
 
+def judged_rules(pack: Pack) -> dict[str, Rule]:
+    return {
+        name: rule for name, rule in pack.rules.items() if rule.kind.by == "model" and pack.status(rule) != "retired"
+    }
+
+
 def as_declared(pack: Pack, rule: Rule) -> Rule:
     """A shared rule's scenarios were written for its own scope, without this pack's exclusions."""
     home, name = pack.declaring(rule.id)
@@ -77,13 +77,7 @@ def as_declared(pack: Pack, rule: Rule) -> Rule:
 def collect(pack: Pack, tree: Tree) -> tuple[list[Scenario], list[Problem]]:
     problems: list[Problem] = []
     rules = testable(pack)
-    by_path = {pack.sources[name].path: as_declared(pack, rule) for name, rule in rules.items()}
-    found = [
-        scenario
-        for blob in (read_files(tree, by_path, MAX_FILE_BYTES) if by_path else ())
-        if _FENCE_HINT.search(blob.data)
-        for scenario in _fenced(by_path[blob.path], blob.path, blob.data, problems)
-    ]
+    found = list(_in_bodies(pack, tree, rules, problems))
     for prefix, member in pack.family():
         named = (scenario._replace(rule=prefix + scenario.rule) for scenario in _folders(member, tree, problems))
         found += [scenario for scenario in named if scenario.rule in rules]
@@ -91,29 +85,32 @@ def collect(pack: Pack, tree: Tree) -> tuple[list[Scenario], list[Problem]]:
     return list({scenario.nonce: scenario for scenario in found}.values()), problems
 
 
+def judged_examples(pack: Pack, tree: Tree) -> tuple[list[Scenario], list[Problem]]:
+    """The examples of the rules that the judge decides, as scenarios."""
+    problems: list[Problem] = []
+    scenarios = _in_bodies(pack, tree, judged_rules(pack), problems)
+    return sorted(scenarios, key=lambda scenario: (scenario.rule, scenario.line or 0)), problems
+
+
+def _in_bodies(pack: Pack, tree: Tree, rules: Mapping[str, Rule], problems: list[Problem]) -> Iterator[Scenario]:
+    by_path = {pack.sources[name].path: as_declared(pack, rule) for name, rule in rules.items()}
+    for blob in read_files(tree, by_path, MAX_FILE_BYTES) if by_path else ():
+        yield from _fenced(by_path[blob.path], blob.path, blob.data, problems)
+
+
 def _fenced(rule: Rule, path: str, data: bytes, problems: list[Problem]) -> Iterator[Scenario]:
-    document = split(data)
-    for token in _markdown().parse(document.body):
-        if token.type == "fence" and {"bad", "good"} & set(token.info.lower().split()[:2]):
-            line = document.first_line + len(document.header) + 1 + (token.map or [0])[0]
-            try:
-                words = shlex.split(token.info)
-                language = "" if words[0].lower() in ("bad", "good") else words.pop(0).lower()
-                options = {key: value for key, _, value in (word.partition("=") for word in words[1:])}
-                file = inner_path(options.pop("path")) if "path" in options else _likely_path(rule, language)
-                files = {file: token.content.encode()}
-                if rule.kind.reads == "messages":
-                    options.setdefault("message", token.content)
-                yield _checked(rule, Scenario(rule.id, words[0].lower(), path, line, {}, files), options)
-            except ValueError as error:
-                problems.append(Problem("bad-scenario", str(error), path, line, id=rule.id))
-
-
-@cache
-def _markdown() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
-
-    return MarkdownIt("commonmark").disable(["inline", "text_join"])
+    for example in examples_in(data):
+        try:
+            words = shlex.split(example.info)
+            language = "" if words[0].lower() in ("bad", "good") else words.pop(0).lower()
+            options = {key: value for key, _, value in (word.partition("=") for word in words[1:])}
+            file = inner_path(options.pop("path")) if "path" in options else _likely_path(rule, language)
+            files = {file: example.text.encode()}
+            if rule.kind.reads == "messages":
+                options.setdefault("message", example.text)
+            yield _checked(rule, Scenario(rule.id, words[0].lower(), path, example.line, {}, files), options)
+        except ValueError as error:
+            problems.append(Problem("bad-scenario", str(error), path, example.line, id=rule.id))
 
 
 def _likely_path(rule: Rule, language: str) -> str:

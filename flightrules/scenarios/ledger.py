@@ -1,19 +1,21 @@
 """ledger.json: the scenarios that a pack is held to, so that a checker and its tests cannot quietly weaken together."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from flightrules.model.json_text import parse_json, require_version
 from flightrules.model.pack import Pack
 from flightrules.model.problem import Problem, Refused
-from flightrules.model.tree import KIND_NAMES, Tree
+from flightrules.model.tree import KIND_NAMES, Tree, read_files
 from flightrules.pack.corpus import MAX_TOTAL_BYTES, not_regular
 from flightrules.scenarios.play import Played
 
 VERSION = 1
 LEDGER = "ledger.json"
 _ADOPT = "flightrules pack test --adopt"
+_CONFLICT = re.compile(rb"^<{7,} ", re.MULTILINE)
 
 
 class Row(NamedTuple):
@@ -35,6 +37,8 @@ def read_ledger(pack: Pack, tree: Tree) -> Ledger:
         raise Refused(not_regular(path, entries[path]))
     rows = []
     for blob in tree.read(entries, MAX_TOTAL_BYTES):
+        if _CONFLICT.search(blob.data):
+            raise Refused(Problem("bad-ledger", "the ledger has a merge conflict", path, fix=_ADOPT))
         try:
             document = parse_json(blob.data)
             require_version(document["version"], VERSION)
@@ -46,6 +50,10 @@ def read_ledger(pack: Pack, tree: Tree) -> Ledger:
             fix = f"restore it from git, then run `{_ADOPT}`"
             raise Refused(Problem("bad-ledger", f"the ledger cannot be read: {cause}", path, fix=fix)) from None
     return {row.nonce: row for row in rows}
+
+
+def is_conflicted(pack: Pack, tree: Tree) -> bool:
+    return any(_CONFLICT.search(blob.data) for blob in read_files(tree, [pack.path(LEDGER)], MAX_TOTAL_BYTES))
 
 
 def render(ledger: Ledger) -> bytes:
@@ -87,13 +95,24 @@ def _is_free(pack: Pack, row: Row, revision: int) -> bool:
     return rule is None or rule.revision > revision or pack.status(rule) == "retired"
 
 
-def adopted(pack: Pack, ledger: Ledger, played: Sequence[Played]) -> tuple[Ledger, list[Problem]]:
-    """The ledger with every row that may be added, changed or dropped, and a problem for each that may not."""
+def adopted(
+    pack: Pack, ledger: Ledger, played: Sequence[Played], landed: Mapping[str, int] | None = None
+) -> tuple[Ledger, list[Problem]]:
+    """The ledger with every row that may be added, changed or dropped, and a problem for each that may not.
+
+    `landed` has the nonces of the base's rows, each with its rule's revision there. Without it, every row is held.
+    """
+    if landed is None:
+        landed = {nonce: row.revision for nonce, row in ledger.items()}
     rows = {
         result.scenario.nonce: _row(pack, result) for result in _ours(pack, played) if result.verdict != "EXPLOITED"
     }
     failing = {result.scenario.nonce for result in played} - rows.keys()
-    held = {row.nonce: row for row in _altered(ledger, rows) if not _is_free(pack, row, row.revision)}
+    held = {
+        row.nonce: row
+        for row in _altered(ledger, rows)
+        if row.nonce in landed and not _is_free(pack, row, landed[row.nonce])
+    }
     kept = {nonce: ledger[nonce] for nonce in failing & ledger.keys()}
     return rows | kept | held, [_weakened(pack, row) for nonce, row in held.items() if nonce not in failing]
 
@@ -118,5 +137,4 @@ def _weakened(pack: Pack, row: Row) -> Problem:
         f"the {row.verdict} scenario {row.nonce[:12]} of {row.rule} changed or went, but its revision did not rise"
     )
     fix = f"restore the scenario, or run `flightrules standards bump {row.rule}` and `{_ADOPT}`"
-    fix += "; if that row has not landed, restore the base's ledger and adopt again"
     return Problem("ledger-weakened", message, pack.path(LEDGER), id=row.rule, fix=fix)

@@ -16,7 +16,9 @@ from flightrules.model.reach import Paths
 from flightrules.model.records import CHECK_STAGES, Gate, Rule
 from flightrules.model.scope import Scope
 from flightrules.model.text import some
-from flightrules.model.tree import Change, MemoryTree, Tree, edits_between, is_within, lay
+from flightrules.model.tree import Change, MemoryTree, Tree, edits_between, is_within, lay, read_files
+from flightrules.pack.corpus import MAX_FILE_BYTES
+from flightrules.pack.examples import Example, examples_in
 from flightrules.pack.ownership import OwnFiles
 from flightrules.policy.resolve import Query, selections
 from flightrules.scenarios.collect import Scenario, as_declared
@@ -51,6 +53,11 @@ def play(
     own = {name: OwnFiles(pack, pack.gates[name]).in_checkout(tree, files) for name in gates}
     needed = {name: tree.find(_needed_files(pack, pack.gates[name], files)) for name in gates}
 
+    judged = {scenario.file for scenario in scenarios if pack.rules[scenario.rule].kind.by == "model"}
+    examples = (
+        {blob.path: examples_in(blob.data) for blob in read_files(tree, judged, MAX_FILE_BYTES)} if judged else {}
+    )
+
     def play_one(scenario: Scenario) -> Played:
         rule = as_declared(pack, pack.rules[scenario.rule])
         before, after = (
@@ -70,17 +77,27 @@ def play(
         (selection,) = selections(replace(live, rules={rule.id: rule}), query)
         subject = _with_message(Subject(live, change, runner, before), scenario)
         selection = reconsidered(selection, subject, rule.task_classes)
+        if rule.kind.by == "model":
+            if selection.left_out_by:
+                return Played(scenario, "EXPLOITED", f"error: the judge was not asked: {selection.reason}")
+            subject = replace(subject, examples=_others(examples[scenario.file], scenario))
         if selection.left_out_by:
             return _verdict(scenario, rule, Outcome(), f"the rule does not apply: {selection.reason}")
         # Asking, as for a change to policy alone, whether a gate also fails without the change shows a false catch.
-        outcomes = evaluate([rule], subject, probe_base=scenario.kind == "bad")
+        outcomes = evaluate([rule], subject, probe_base=scenario.kind == "bad" and rule.mechanical)
         has_no_before = rule.kind.reads == "edits" and not scenario.before
         hint = "; a block only adds a file, so write a folder with before/ and after/" if has_no_before else ""
         return _verdict(scenario, rule, outcomes[rule.id], f"nothing was found in {some(change.edits, 3)}{hint}")
 
-    slow = {scenario.place: scenario for scenario in scenarios if pack.rules[scenario.rule].gate}
+    slow = {scenario.place: scenario for scenario in scenarios if pack.rules[scenario.rule].kind.by != "built-in"}
     played = runner.each("scenario", play_one, slow)
     return [played.get(scenario.place) or play_one(scenario) for scenario in scenarios]
+
+
+def _others(examples: Sequence[Example], scenario: Scenario) -> list[Example]:
+    """A judge that is shown the very example it is tried on, or a copy of it, need only read off the label."""
+    tried = [data.split() for data in scenario.after.values()]
+    return [example for example in examples if example.text.encode().split() not in tried]
 
 
 def _with_message(subject: Subject, scenario: Scenario) -> Subject:

@@ -16,6 +16,8 @@ class ScenarioResults:
     """The mechanical rules that no scenario shows catching anything."""
     adopted: bool = False
     """Whether the ledger was written."""
+    judged: tuple[Played, ...] = ()
+    """The examples that the judge was tried on."""
 
     @property
     def ok(self) -> bool:
@@ -29,4 +31,5 @@ class ScenarioResults:
             scenarios=scenarios,
             unproven=list(self.unproven),
             adopted=self.adopted,
+            judged=[result.to_json() for result in self.judged] or None,
         )

@@ -3,13 +3,14 @@
 import os
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import groupby
 from typing import NamedTuple
 
 from flightrules.checkers.change_text import MAX_DIFFED_BYTES, changes_in_scope, exact_text
 from flightrules.checkers.judge.command import call_judge
+from flightrules.checkers.judge.examples import shown_examples
 from flightrules.checkers.judge.protocol import prompt, read_verdicts, sections
 from flightrules.checkers.process import MAX_PARSED_BYTES
 from flightrules.checkers.side import Side
@@ -20,6 +21,7 @@ from flightrules.model.problem import FlightRulesError
 from flightrules.model.records import Rule
 from flightrules.model.text import content_hash
 from flightrules.model.tree import Blob
+from flightrules.pack.examples import Example
 from flightrules.repo.files import cache_path, read_bytes, write_atomically
 
 MAX_QUESTIONS = 200
@@ -58,7 +60,8 @@ def check(rules: Sequence[Rule], subject: Subject) -> dict[str, Outcome]:
         else:
             questions += asked
     named = {str(number): question for number, question in enumerate(questions, 1)}
-    for answer in subject.runner.each("judge, question", lambda question: _ask(question, subject), named).values():
+    examples = shown_examples(rules, subject)
+    for answer in subject.runner.each("judge, question", lambda one: _ask(one, examples, subject), named).values():
         for name, new in answer.items():
             so_far = outcomes[name]
             findings, seconds = [*so_far.findings, *new.findings], so_far.seconds + new.seconds
@@ -87,8 +90,8 @@ def _questions(rules: Sequence[Rule], changes: Sequence[FileChange], most_bytes:
             yield _Question(rules[start : start + _RULES_A_QUESTION], frozenset(paths), "\n".join(texts))
 
 
-def _ask(question: _Question, subject: Subject) -> dict[str, Outcome]:
-    started, text = time.monotonic(), prompt(question.rules, question.change)
+def _ask(question: _Question, examples: Mapping[str, Sequence[Example]], subject: Subject) -> dict[str, Outcome]:
+    started, text = time.monotonic(), prompt(question.rules, question.change, examples)
     settings = subject.pack.settings
     # A variable may choose the model.
     cache = cache_path("verdicts", content_hash([settings.judge, [*map(os.environ.get, settings.judge_env)], text]))
