@@ -68,6 +68,8 @@ def init(repo: StrPath | None = None, *, progress: Progress | None = None) -> St
     if workspace.working is not None:
         message = f"this repository already has a pack, at {workspace.working.pack.dir or '.'}; nothing was written"
         raise Refused(Problem("already-exists", message, fix="see it with `flightrules pack lint`"))
+    if workspace.base_with_pack():
+        raise Refused(*workspace.no_working_pack().problems)
     paths, notes = repository.unignored(), list[str]()
     project = Project(workspace.disk, paths)
     linters = find_linters(project, workspace.root, notes)

@@ -75,3 +75,5 @@ def suggested_lines(result: Suggested) -> Iterator[str]:
         yield from next_lines(result.written.next_steps)
     elif result.suggestions:
         yield from next_lines(["take them all with --write, or one by one with: flightrules standards review"])
+    elif result.considered:
+        yield from next_lines(["write one: flightrules standards set ID --pattern PATTERN --bad TEXT --good TEXT"])
