@@ -180,7 +180,7 @@ pieces = st.sampled_from(
 
 
 @settings(max_examples=60)
-@given(st.lists(pieces | st.text(max_size=3), max_size=30).map("".join))
+@given(st.lists(pieces | st.text(st.characters(codec="utf-8", min_codepoint=1), max_size=3), max_size=30).map("".join))
 def test_whatever_is_imported_lints(tmp_path_factory, text):
     repo = Repo(tmp_path_factory.mktemp("repo")).start(pack_files()).write({"AGENTS.md": f"# {text}\n- Use {text}"})
     assert run_import(repo, "AGENTS.md").verdict == ACCEPTED

@@ -5,17 +5,18 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from flightrules.authoring.extract import Statement, extract
-from flightrules.authoring.sources import Reach, SourceFile, one_value, reach, split_source
-from flightrules.model.exports import without_exports
+from flightrules.authoring.activation import Reach, is_switched_off, one_value, reach, split_source
+from flightrules.authoring.asciidoc import ASCIIDOC, extract_asciidoc, marks_its_rules
+from flightrules.authoring.extract import extract
+from flightrules.authoring.heading_scope import narrowed
+from flightrules.authoring.sources import SourceFile, is_agent_file, read_source
+from flightrules.authoring.statements import Statement
 from flightrules.model.problem import FlightRulesError, Problem
-from flightrules.model.text import content_hash, decode, printable, shorten
-from flightrules.pack.corpus import MAX_FILE_BYTES
-from flightrules.repo.files import read_bytes
+from flightrules.model.text import content_hash, printable, shorten
 
 _NO_LONGER_HELD = re.compile(r"supers[ec]ded|rejected|deprecated|withdrawn|obsolete", re.IGNORECASE)
 _STATUS_SECTION = re.compile(
-    rf"^[#*\- ]*status[*: ]*\s{{0,4}}[*_]*(?:{_NO_LONGER_HELD.pattern})", re.IGNORECASE | re.MULTILINE
+    rf"^[#=*\- ]*status[*: ]*\s{{0,4}}[*_]*(?:{_NO_LONGER_HELD.pattern})", re.IGNORECASE | re.MULTILINE
 )
 
 
@@ -60,43 +61,60 @@ def mark_of(*identity: object) -> str:
 
 
 def drafts_in(source: SourceFile, result: Reading) -> list[Draft]:
+    """Raises FlightRulesError if a required source cannot be read. Any other gets a warning."""
     try:
-        text = without_exports(decode(read_bytes(source.file, MAX_FILE_BYTES)))
-        if text is None or "\0" in text:
-            result.left_out.append(
-                LeftOut(source.origin, None, "exported by flightrules" if text is None else "not text")
-            )
-            return []
-        metadata, body = split_source(text.replace("\u00a0", " "))  # As pasted from a web page.
-        where = reach(source, metadata)
+        text = read_source(source.file)
+        metadata, body = split_source(text or "")
+        own = _reach(source, metadata)
     except (FlightRulesError, ValueError) as error:
-        cause = (
-            error.problems[0]
-            if isinstance(error, FlightRulesError)
-            else Problem("invalid-value", f"its scope: {error}")
-        )
-        result.problems.append(
-            cause._replace(file=source.origin, message=f"not imported: {cause.message}").as_warning()
-        )
+        cause = error.problems[0] if isinstance(error, FlightRulesError) else Problem("invalid-value", str(error))
+        problem = cause._replace(file=source.origin, message=f"not imported: {cause.message}")
+        if source.required:
+            raise FlightRulesError(problem) from None
+        result.problems.append(problem.as_warning())
         result.left_out.append(LeftOut(source.origin, None, "could not be read"))
         return []
-    if _NO_LONGER_HELD.match(one_value(metadata, "status")) or _STATUS_SECTION.search(body):
-        result.left_out.append(LeftOut(source.origin, None, "a decision that was superseded or rejected"))
+    if reason := "exported by flightrules" if text is None else _reason_against(source, metadata, body):
+        result.left_out.append(LeftOut(source.origin, None, reason))
         return []
     result.sources += 1
-    found = extract(body)
-    result.left_out += [LeftOut(source.origin, line, reason, shorten(text)) for line, reason, text in found.left_out]
-    result.left_out += [LeftOut(source.origin, None, "a file with no statement")] * (not found.statements)
-    title = one_value(metadata, "title") or found.title or one_value(metadata, "description")
+    extraction = extract_asciidoc(body) if source.home.lower().endswith(ASCIIDOC) else extract(body)
+    result.left_out += [LeftOut(source.origin, line, why, shorten(part)) for line, why, part in extraction.left_out]
+    if not extraction.statements:
+        result.left_out.append(LeftOut(source.origin, None, "a file with no statement"))
+    title = one_value(metadata, "title") or extraction.title or one_value(metadata, "description")
     title = printable(shorten(title.strip() or os.path.basename(source.origin)))
+    where = source.inherited if source.inherited and not own.when_paths else own
+    reaches = {
+        endings: where._replace(when_paths=narrowed(where.when_paths, endings))
+        for endings in {statement.endings for statement in extraction.statements}
+    }
+    # Marks are stored, so they depend on this file alone, and not on its headings or on what refers to it.
     return [
         Draft(
             source,
             title,
             statement,
-            where,
+            reaches[statement.endings],
             [f"{source.origin}:{statement.line}"],
-            [mark_of(statement_key(statement.text), where)],
+            [mark_of(statement_key(statement.text), own)],
         )
-        for statement in found.statements
+        for statement in extraction.statements
     ]
+
+
+def _reach(source: SourceFile, metadata: dict[str, list[str]]) -> Reach:
+    try:
+        return reach(source.home, metadata)
+    except ValueError as error:
+        raise ValueError(f"its scope: {error}") from None
+
+
+def _reason_against(source: SourceFile, metadata: dict[str, list[str]], body: str) -> str | None:
+    if is_switched_off(source.home, metadata):
+        return "switched off by `paths: []`"
+    # In a file of rules, "status: deprecated" is more likely an example than the state of the file.
+    has_rules = is_agent_file(source.home) or (source.home.lower().endswith(ASCIIDOC) and marks_its_rules(body))
+    if _NO_LONGER_HELD.match(one_value(metadata, "status")) or (not has_rules and _STATUS_SECTION.search(body)):
+        return "a decision that was superseded or rejected"
+    return None

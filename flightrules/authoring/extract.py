@@ -2,94 +2,82 @@
 
 import html
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cache
+from collections.abc import Sequence
 from itertools import zip_longest
+from typing import NamedTuple
 
-from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from flightrules.authoring import wording
+from flightrules.authoring.blocks import (
+    CODE,
+    as_context,
+    blocks_of,
+    clean,
+    first_text,
+    flattened,
+    lines_of,
+    raw_text,
+    tidy,
+)
+from flightrules.authoring.heading_scope import endings_named
+from flightrules.authoring.references import references_in
+from flightrules.authoring.statements import MAX_STATEMENT, Extraction, Statement, as_prose
+from flightrules.authoring.tables import row_wording
 from flightrules.authoring.wording import Level
-from flightrules.model.text import UNSAFE, shorten
+from flightrules.model.text import shorten
 
-MAX_STATEMENT = 1000
+_LONGEST_REPEATED = 4000
+_DESCRIBES = "describes, and does not instruct"
 _LISTS = ("bullet_list", "ordered_list")
 _FRAGMENT_WORDS = 12
 _LONGEST_LEAD = 300
-# Only what renders as nothing. A bare `<img>` in a sentence is what the rule is about.
-_CODE_OR_MARKUP = re.compile(r"(`+[^`]*`+)|<!--[^<>]*-->|<a [^<>]*>|</a>|<br ?/?>$|!\[[^\[\]]*\]\([^()]*\)")
-_DECORATION = re.compile(
-    r"^(?:\s|\[[ xX]\]|:(?:\w*check\w*|no_entry\w*|warning|x|bulb|memo):|[\u2190-\u2bff\ufe0f\U0001f000-\U0001faff])+"
-)
-_WRAPPER = re.compile(r"\s*<(?!pre|script|style|table|code)[\w-]+[^<>]*>[^\S\n]*\n")
-_DEFINITION = re.compile(r"\W*(?:`[^`]*`|\[[^\]]*\]\([^)]*\))\W*\s*(?:[:\u2013\u2014-]|$)")
+_DEFINITION = re.compile(r"\W{0,9}(?:`[^`]*`|\[[^\]]*\]\([^)]*\))\W{0,9}(?:[:\u2013\u2014-]|$)")
+_LINK = re.compile(r"\W{0,20}(?:\[[^\]]*\]\([^)]*\)\W*|https?://\S+)")
+_LABELLED_CODE = re.compile(r"[^`:]{1,60}:\W{0,4}`[^`]*`(?:[^`]{0,4}`[^`]*`)*(?: \([^()]*\))?\.?")
 _TICK = re.compile(r"^\W{0,4}[\u2705\u2713\u2714]")
 _CROSS = re.compile(r"^\W{0,4}[\u274c\u2717\u2718\U0001f6ab\u26d4]")
 
 
-@dataclass
-class Statement:
-    text: str
-    level: Level
-    line: int
-    section: str
-    context: list[str] = field(default_factory=list)
-    """Markdown that came with it: the rest of a long item, and code examples."""
+class _Topic(NamedTuple):
+    """A heading or lead-in, judged once, so that its length costs nothing for each item under it."""
+
+    name: str
+    lead: str
+    """Fit to stand before a colon."""
+    forbids: bool | None
+    demands: bool
+    stated_level: Level | None
+    heading_level: Level | None
+    background: bool
+    prescriptive: bool
 
 
-@dataclass
-class Extraction:
-    title: str | None = None
-    statements: list[Statement] = field(default_factory=list)
-    left_out: list[tuple[int, str, str]] = field(default_factory=list)
-    """The line, reason and text of each list item or sentence that looked like a candidate and was not taken."""
+def _topic(text: str) -> _Topic:
+    return _Topic(
+        shorten(text, _LONGEST_LEAD),
+        shorten(_bare(text), _LONGEST_LEAD),
+        wording.forbids(text),
+        wording.has_requirement_word(text),
+        wording.stated_level(_bare(text)),
+        wording.heading_level(text),
+        wording.is_background(text),
+        wording.is_prescriptive(text),
+    )
 
 
-@cache
-def _markdown() -> MarkdownIt:
-    return MarkdownIt("commonmark").enable("table").disable(["inline", "text_join"])
-
-
-def _raw(node: SyntaxTreeNode) -> str:
-    return node.children[0].content if node.children else ""
-
-
-def _clean(markdown: str) -> str:
-    text = _CODE_OR_MARKUP.sub(lambda found: found[1] or "", " ".join(markdown.split()))
-    return _DECORATION.sub("", " ".join(UNSAFE.sub(" ", text).split()))
-
-
-def _line(node: SyntaxTreeNode) -> int:
-    return (node.map or (0, 0))[0] + 1
-
-
-def _example(node: SyntaxTreeNode) -> str:
-    fence = "`" * max(3, 1 + max(map(len, re.findall(r"`+", node.content)), default=0))
-    language = re.match(r"[\w+#.-]*", node.info.strip() if node.type == "fence" else "")
-    return f"{fence}{language[0] if language else ''}\n{node.content.rstrip()}\n{fence}"
-
-
-def _blocks(nodes: Sequence[SyntaxTreeNode]) -> Iterator[SyntaxTreeNode]:
-    """Quotes, and the XML-like wrappers that prompts use, are looked into. Comments and code never are."""
-    for node in nodes:
-        if node.type == "blockquote":
-            yield from _blocks(node.children)
-        elif node.type == "html_block" and _WRAPPER.match(node.content):
-            tokens = _markdown().parse(re.sub(r"(?m)^[^\S\n]*</?[\w-]+[^<>\n]*>[^\S\n]*$", "", node.content))
-            for token in tokens:
-                token.map = token.map and [number + _line(node) - 1 for number in token.map]
-            yield from (child for child in SyntaxTreeNode(tokens).children if child.type != "html_block")
-        else:
-            yield node
+class _Heading(NamedTuple):
+    depth: int
+    topic: _Topic
+    endings: tuple[str, ...]
+    expects_rules: bool
 
 
 def _introduces(paragraph: SyntaxTreeNode) -> bool:
     """Whether it leads in to the list that follows: it ends in a colon, or is a short label."""
-    text = _clean(_raw(paragraph))
+    text = clean(raw_text(paragraph))
     is_label = len(text.split()) <= 5 and not text.endswith(".") and not wording.is_normative(text)
-    return text.rstrip("* ").endswith(":") or is_label
+    return text.rstrip("* ").endswith(":") or (is_label and bool(text) and not references_in(text))
 
 
 def _bare(context: str) -> str:
@@ -101,184 +89,310 @@ class _Extractor:
     def __init__(self, blocks: list[SyntaxTreeNode], *, foreign: bool) -> None:
         self.result = Extraction()
         self._has_list, self._foreign = any(block.type in _LISTS for block in blocks), foreign
-        self._headings: list[tuple[int, str]] = []
+        self._headings: list[_Heading] = []
         self._latest: Statement | None = None
+        self._since_latest: list[SyntaxTreeNode] = []
+        """Paragraphs that go into the latest statement's context if an example follows them, as its label does."""
+        self._read(blocks, ())
+        self._end_statement()
+        self.result.left_out.sort()
+
+    def _read(self, blocks: Sequence[SyntaxTreeNode], lead_ins: Sequence[_Topic]) -> None:
         lead_in: SyntaxTreeNode | None = None
         for block, following in zip_longest(blocks, blocks[1:]):
             before_list = following is not None and following.type in _LISTS
-            if block.type == "heading":
-                self._heading(block, before_list)
+            before_code = following is not None and following.type in CODE
+            is_text = block.type in ("heading", "paragraph")
+            if is_text and before_code and self._latest and wording.is_example_label(tidy(raw_text(block))):
+                self._since_latest.append(block)
+            elif block.type == "heading":
+                self._heading(block, before_list, before_code)
             elif block.type in _LISTS:
-                self._list(block, lead_in, ())
+                self._list(block, lead_in, lead_ins)
             elif block.type == "paragraph" and not (before_list and _introduces(block)):
-                self._paragraph(block)
+                self._paragraph(block, before_code=before_code)
             elif block.type == "table":
                 self._table(block)
-            elif block.type in ("fence", "code_block") and self._latest:
-                self._latest.context.append(_example(block))
+            elif block.type in CODE:
+                self._example(block)
+            elif block.type == "html_block":
+                self._leave_out(lines_of(block), "HTML or a comment", tidy(block.content) or "<!-- -->")
             lead_in = block if block.type == "paragraph" and _introduces(block) else None
 
     @property
-    def _section(self) -> str:
-        return self._headings[-1][1] if self._headings else ""
+    def _section(self) -> _Topic:
+        return self._headings[-1].topic if self._headings else _topic("")
 
-    def _ban(self, lead_ins: Sequence[str]) -> str | None:
+    def _ban(self, lead_ins: Sequence[_Topic]) -> _Topic | None:
         """The nearest lead-in or heading that makes what is below it forbidden, unless a nearer one approves it."""
-        for context in reversed([*(text for _, text in self._headings), *lead_ins]):
-            if (forbids := wording.forbids(context)) is not None:
-                return _bare(context) if forbids else None
+        for topic in reversed([*(heading.topic for heading in self._headings), *lead_ins]):
+            if topic.forbids is not None:
+                return topic if topic.forbids else None
         return None
 
-    def _heading(self, node: SyntaxTreeNode, before_list: bool) -> None:
-        depth, text = int(node.tag[1]), _clean(_raw(node))
-        self._headings = [heading for heading in self._headings if heading[0] < depth]
-        self._latest = None
+    def _heading(self, node: SyntaxTreeNode, before_list: bool, before_code: bool) -> None:
+        depth, text = int(node.tag[1]), clean(raw_text(node))
+        self._headings = [heading for heading in self._headings if heading.depth < depth]
+        self._end_statement()
         if depth == 1 and self.result.title is None and text:
             self.result.title = html.unescape(re.sub(r"\\([!-/:-@\[-`{-~])", r"\1", text))
         rule = re.sub(r"^(?:[A-Z]*-?\d+[.):]|[A-Z]+[- ]\d+:?)\s*", "", text)
         stands_alone = not self._has_list and len(rule.split()) > 2 and wording.is_normative(rule)
-        is_rule = (stands_alone or wording.is_rule_heading(rule)) and not wording.is_background(rule)
+        has_example = (
+            before_code and len(rule.split()) > 1 and re.match(r"(?i)(use|prefer|avoid|never|no|don.t) ", rule)
+        )
+        is_rule = (stands_alone or has_example or wording.is_rule_heading(rule)) and not wording.is_background(rule)
         # "Never do these things" over a list is only the start of each item's sentence.
-        leads_in = rule.endswith(":") or (before_list and re.search(r"\b(this|following|or \w+)\W*$|\bthese\b", rule))
+        leads_in = (rule.endswith(":") and not before_code) or (
+            before_list and re.search(r"\b(this|following|or \w+)\W*$|\bthese\b", rule)
+        )
         if is_rule and not leads_in:
-            self._add(rule, node, lead_ins=())
-        self._headings.append((depth, text))
+            self._add(rule.rstrip(":"), lines_of(node), lead_ins=())
+        topic, above = _topic(text), self._headings[-1] if self._headings else None
+        endings = endings_named(text)
+        if endings is None:
+            endings = above.endings if above else ()
+        # A title such as "Project guidelines" stands over the whole file, descriptions too.
+        inherits = bool(above and above.depth > 1 and above.expects_rules)
+        expects_rules = not topic.background and (topic.prescriptive or inherits or wording.is_about_conduct(text))
+        self._headings.append(_Heading(depth, topic, endings, expects_rules))
+
+    def _example(self, node: SyntaxTreeNode) -> None:
+        if self._latest is None:
+            self._leave_out(lines_of(node), "code that follows no rule", tidy(node.content))
+            return
+        self._latest.context += [text for block in (*self._since_latest, node) for text in as_context(block)]
+        self._latest.lines = range(self._latest.lines.start, lines_of(node).stop)
+        self._since_latest = []
 
     def _table(self, node: SyntaxTreeNode) -> None:
-        """A row is a rule if a cell says so outright. What the other cells mean depends on the columns."""
-        header, *rows = (
-            [_clean(_raw(cell)) for cell in row.children] for part in node.children for row in part.children
-        )
-        for cells, row in zip(rows, node.children[-1].children, strict=False):
-            rules = [
-                (title, cell)
-                for title, cell in zip(header, cells, strict=True)
-                if len(cell.split()) > 2 and wording.stated_level(cell)
-            ]
-            if not rules:
-                self._leave_out(row, "a table row", " | ".join(cells))
-            for title, cell in rules[:1]:
-                about = [cells[0]] if cells[0] and cell != cells[0] else []
-                self._add(
-                    cell, row, lead_ins=[*about, *[title] * bool(wording.forbids(title))], context=[" | ".join(cells)]
-                )
+        header, *rows = (row for part in node.children for row in part.children)
+        word = row_wording([tidy(raw_text(cell)) for cell in header.children])
+        titles = [_topic(clean(raw_text(cell))) for cell in header.children]
+        for row in rows:
+            cells = [clean(raw_text(cell)) for cell in row.children]
+            context = [as_prose(" | ".join(cells))]
+            if word and (worded := word(cells)):
+                demanded = any(title.stated_level == "must" for title in titles)
+                self._add(worded, lines_of(row), context=context, level="must" if demanded else None)
+            elif ruling := _ruling_cell(titles, cells):
+                title, cell = ruling
+                lead_ins = [_topic(cells[0])] if cells[0] and cell != cells[0] else []
+                self._add(cell, lines_of(row), [*lead_ins, title] if title.forbids else lead_ins, context)
+            else:
+                self._leave_out(lines_of(row), "a table row", " | ".join(cells))
 
-    def _paragraph(self, node: SyntaxTreeNode) -> None:
-        text = _clean(_raw(node))
+    def _paragraph(self, node: SyntaxTreeNode, *, before_code: bool = False) -> None:
+        text = clean(raw_text(node))
         parts = wording.sentences(text)
-        if wording.only_permits(parts[0]):
-            self._leave_out(node, "permits, and does not require", text)
+        # Without Markdown's blank lines, a file of one instruction a line is one paragraph.
+        lines = {
+            number: clean(line) for number, line in enumerate(raw_text(node).split("\n"), lines_of(node).start) if line
+        }
+        if not text:
+            self._since_latest.append(node)
+        elif wording.only_permits(parts[0]):
+            self._leave_out(lines_of(node), "permits, and does not require", text)
         elif wording.has_keyword(parts[0]):
-            self._add(text, node)
-        else:
-            # Without Markdown's blank lines, a file of one instruction a line is one paragraph.
-            lines = [_clean(line) for line in _raw(node).split("\n")]
-            one_a_line = all(line[:1].isupper() for line in lines)
-            for sentence in (s for line in lines for s in wording.sentences(line)) if one_a_line else parts:
-                if self._is_a_rule_in_prose(sentence):
-                    self._add(sentence, node, context=[] if sentence == text or one_a_line else [text])
+            self._add(text, lines_of(node))
+        elif len(lines) > 1 and all(line[:1].isupper() for line in lines.values()):
+            for number, line in lines.items():
+                if not self._sentences(line, range(number, number + 1), before_code):
+                    self._leave_out(range(number, number + 1), _DESCRIBES, line)
+        elif not self._sentences(text, lines_of(node), before_code):
+            self._since_latest.append(node)
+            return
+        if before_code and self._latest and (_TICK.match(raw_text(node)) or _CROSS.match(raw_text(node))):
+            self._latest.context += as_context(node)
 
-    def _is_a_rule_in_prose(self, sentence: str) -> bool:
-        if (
-            sentence.rstrip("* ").endswith("?")
-            or len(sentence.split()) < 3
-            or re.match(r"(This|These|It|They|Here|You are)\b", sentence)
-        ):
+    def _sentences(self, text: str, lines: range, before_code: bool) -> bool:
+        """Whether any was a rule."""
+        rules = [sentence for sentence in wording.sentences(text) if self._is_a_rule_in_prose(sentence, before_code)]
+        context = [] if rules == [text] else [as_prose(text)]
+        for sentence in rules:
+            self._add(re.sub(r":(\**)$", r"\1", sentence), lines, context=context)
+            if len(text) > _LONGEST_REPEATED:
+                context = []
+        return bool(rules)
+
+    def _is_a_rule_in_prose(self, sentence: str, before_code: bool) -> bool:
+        ending, size = sentence.rstrip("* ")[-1:], len(sentence.split())
+        if ending == "?" or size < 2 or wording.is_example_label(sentence) or (ending == ":" and not before_code):
             return False
-        if wording.is_background(self._section) or sentence.rstrip("* ").endswith(":"):
-            return wording.stated_level(sentence) == "must" and not sentence.rstrip("* ").endswith(":")
-        return wording.is_normative(sentence)
+        if re.match(r"(This|These|It|They|Here|You are)\b", sentence):
+            return bool(re.match(r"(\S+ ){1,3}(must|should)\b", sentence)) and not self._section.background
+        if self._section.background:
+            return wording.stated_level(sentence) == "must"
+        if size == 2:
+            return wording.opens_with_a_ban(sentence) or bool(re.match(r"\W*(Use|Prefer|Always) ", sentence))
+        # "Run the server:" before a fence is a recipe.
+        if ending == ":" and re.match(r"\W*(Run|Start|Build|Install|To)\b", sentence):
+            return bool(wording.stated_level(sentence) or re.search(r"\b(before|after|whenever)\b", sentence))
+        return wording.reads_as_a_rule(sentence)
 
-    def _list(self, node: SyntaxTreeNode, lead_in: SyntaxTreeNode | None, outer: Sequence[str]) -> None:
+    def _list(self, node: SyntaxTreeNode, lead_in: SyntaxTreeNode | None, outer: Sequence[_Topic]) -> None:
         """`lead_in` is the paragraph that introduces the list, and `outer` what introduced the lists around it."""
-        intro = _clean(_raw(lead_in)) if lead_in else ""
-        texts = [_clean(_raw(item.children[0])) if item.children else "" for item in node.children]
+        intro = clean(raw_text(lead_in)) if lead_in else ""
+        texts = [first_text(item) for item in node.children]
         completes = len(_bare(intro).split()) > 1 and wording.is_normative(_bare(intro) + " x")
-        fragments = all(len(item.children) == 1 for item in node.children) and not any(
+        flat = all([child.type for child in item.children] == ["paragraph"] for item in node.children)
+        fragments = flat and not any(
             len(text.split()) > _FRAGMENT_WORDS or wording.is_normative(text) for text in texts
         )
+        items = "; ".join(text.rstrip(".,;") for text in texts)
+        whole = f"{intro if ':' in intro[-4:] else f'{intro}:'} {items}"
         if lead_in and completes and fragments:
-            items = "; ".join(text.rstrip(".,;") for text in texts)
-            self._add(f"{intro if ':' in intro[-4:] else f'{intro}:'} {items}", lead_in, lead_ins=outer)
+            self._add(whole, lines_of(lead_in, node), outer)
             return
+        taken = len(self.result.statements)
         if lead_in and (wording.has_keyword(intro) or len(wording.sentences(intro)) > 1) and len(intro.split()) > 5:
             self._paragraph(lead_in)
+        if self._since_latest[-1:] == [lead_in]:
+            self._since_latest.pop()
+        self._end_statement()
+        lead_ins = [*outer, _topic(_bare(intro))] if _bare(intro) and "=" not in intro else outer
+        rules = sum(wording.reads_as_a_rule(text, listed=True) for text in texts)
+        among_rules = rules > 1 and 2 * rules >= len(texts)
+        before = len(self.result.statements), len(self.result.left_out)
         for item in node.children:
-            self._item(item, [*outer, _bare(intro)] if _bare(intro) and "=" not in intro else outer)
-
-    def _item(self, item: SyntaxTreeNode, lead_ins: Sequence[str]) -> None:
-        first = item.children[0] if item.children and item.children[0].type == "paragraph" else None
-        nested = [child for child in item.children if child.type in _LISTS]
-        introduces = bool(first and nested and _introduces(first))
-        if first and not introduces:
-            extras = [child for child in item.children[1:] if child.type in ("paragraph", "fence", "code_block")]
-            self._candidate(first, lead_ins, [_raw(x) if x.type == "paragraph" else _example(x) for x in extras])
-            # What is nested under "Never use mutable defaults" may be more things not to do.
-            text = _clean(_raw(first))
-            lead_ins = [*lead_ins, _bare(text)] if wording.opens_with_a_ban(text) else lead_ins
-        for child in nested:
-            self._list(child, first if introduces else None, lead_ins)
-
-    def _candidate(self, node: SyntaxTreeNode, lead_ins: Sequence[str], context: list[str]) -> None:
-        text = _clean(_raw(node))
-        if _CROSS.match(_raw(node)):
-            lead_ins = [*lead_ins, "Avoid"]
-        elif _TICK.match(_raw(node)) and self._ban(lead_ins):
-            lead_ins = [*lead_ins, "Instead"]
-        if reason := self._reason_against(text, lead_ins):
-            self._leave_out(node, reason, text)
+            self._item(item, lead_ins, among_rules)
+        if lead_in is None or len(self.result.statements) > before[0]:
+            return
+        # A rule must not be lost with the list that it leads in to.
+        if not self._is_a_rule_in_prose(_bare(intro), before_code=False) or len(intro.split()) < 4:
+            if len(self.result.statements) == taken:
+                self._leave_out(lines_of(lead_in), "leads in to a list with no rule", intro)
+        elif flat:
+            del self.result.left_out[before[1] :]
+            self._add(whole, lines_of(lead_in, node), outer)
         else:
-            self._add(text, node, lead_ins=lead_ins, context=context)
+            self._add(_bare(intro), lines_of(lead_in), outer, as_context(lead_in))
+            self._end_statement()
 
-    def _reason_against(self, text: str, lead_ins: Sequence[str]) -> str | None:
+    def _item(self, item: SyntaxTreeNode, lead_ins: Sequence[_Topic], among_rules: bool) -> None:
+        blocks = list(flattened(item.children))
+        if not blocks or blocks[0].type != "paragraph":
+            self._read(blocks, lead_ins)
+            return
+        size = next((at for at, block in enumerate(blocks) if block.type not in ("paragraph", *CODE)), len(blocks))
+        own, rest = blocks[:size], blocks[size:]
+        if rest and rest[0].type in _LISTS and _introduces(own[0]):
+            self._read(own[1:], lead_ins)
+            self._list(rest[0], own[0], lead_ins)
+            self._read(rest[1:], lead_ins)
+            return
+        self._candidate(own, lead_ins, among_rules)
+        # What is nested under "Never use mutable defaults" may be more things not to do.
+        text = clean(raw_text(own[0]))
+        self._read(rest, [*lead_ins, _topic(_bare(text))] if rest and wording.opens_with_a_ban(text) else lead_ins)
+
+    def _candidate(self, blocks: Sequence[SyntaxTreeNode], lead_ins: Sequence[_Topic], among_rules: bool) -> None:
+        raw = raw_text(blocks[0])
+        text = clean(raw)
+        if len(blocks) > 1 and blocks[1].type in CODE and self._latest and wording.is_example_label(tidy(raw)):
+            self._read(blocks, lead_ins)
+            return
+        if _CROSS.match(raw):
+            lead_ins = [*lead_ins, _topic("Avoid")]
+        elif _TICK.match(raw) and self._ban(lead_ins):
+            lead_ins = [*lead_ins, _topic("Instead")]
+        if reason := self._reason_against(text, lead_ins, among_rules):
+            self._leave_out(lines_of(blocks[0]), reason, text or blocks[0].children[0].content)
+            self._read(blocks[1:], lead_ins)
+        else:
+            context = [part for block in blocks[1:] for part in as_context(block)]
+            self._add(text, lines_of(blocks[0], blocks[-1]), lead_ins, context)
+
+    def _reason_against(self, text: str, lead_ins: Sequence[_Topic], among_rules: bool) -> str | None:
         words, topic = wording.plain(text).split(), lead_ins[-1] if lead_ins else self._section
-        if not words or re.fullmatch(r"\W*\[[^\]]*\]\([^)]*\)\W*|\W*https?://\S+", text):
+        if not words or _LINK.fullmatch(text):
             return "a link, a name or a fragment"
         if text.rstrip("* ").endswith(("?", "\uff1f")):
             return "a question"
-        if self._foreign or wording.forbids(topic) or (lead_ins and wording.stated_level(topic)):
+        if self._foreign or topic.forbids or (lead_ins and topic.demands):
             return None
         if len(words) < 2:
             return "a link, a name or a fragment"
         if wording.only_permits(text):
             return "permits, and does not require"
-        if wording.is_background(topic):
-            return None if wording.stated_level(text) else "background, by its heading"
+        if topic.background:
+            return None if wording.has_requirement_word(text) else "background, by its heading"
+        if wording.reads_as_a_rule(text, listed=True):
+            return None
+        if len(words) < 3 or _DEFINITION.match(text[:_LONGEST_LEAD]):
+            return _DESCRIBES
         # Under "Naming conventions", a plain "Constants are UPPER_CASE" is a rule too.
-        prescribed = len(words) > 2 and (wording.is_prescriptive(topic) or not topic) and not _DEFINITION.match(text)
-        return None if prescribed or wording.is_normative(text) else "describes, and does not instruct"
+        if topic.prescriptive or not topic.name:
+            return None
+        expected = among_rules or (not lead_ins and self._headings[-1].expects_rules)
+        is_reference = wording.is_pointer(text) or _LABELLED_CODE.fullmatch(text)
+        return None if expected and not is_reference else _DESCRIBES
 
-    def _leave_out(self, node: SyntaxTreeNode, reason: str, text: str) -> None:
-        self.result.left_out.append((_line(node), reason, text))
-        self._latest = None
+    def _end_statement(self) -> None:
+        """No later example belongs to the latest statement."""
+        for node in self._since_latest:
+            if text := clean(raw_text(node)):
+                self.result.left_out.append((lines_of(node).start, _DESCRIBES, text))
+        self._latest, self._since_latest = None, []
+
+    def _leave_out(self, lines: range, reason: str, text: str) -> None:
+        self._end_statement()
+        self.result.left_out.append((lines.start, reason, text))
 
     def _add(
-        self, text: str, node: SyntaxTreeNode, lead_ins: Sequence[str] | None = None, context: Sequence[str] = ()
+        self,
+        text: str,
+        lines: range,
+        lead_ins: Sequence[_Topic] | None = None,
+        context: Sequence[str] = (),
+        level: Level | None = None,
     ) -> None:
         """`lead_ins` is None for a sentence of prose, which says all that it means."""
         kept = text
         if len(text) > MAX_STATEMENT:
-            kept, context = wording.sentences(text)[0], [text, *context]
+            kept, context = wording.sentences(text)[0], [as_prose(text), *context]
         if len(kept) > MAX_STATEMENT:
-            self._leave_out(node, f"a sentence of more than {MAX_STATEMENT:,} characters", text)
+            self._leave_out(lines, f"a sentence of more than {MAX_STATEMENT:,} characters", text)
             return
         # The source's own words go in front, since without them "Commit secrets" says the opposite of what was meant.
         ban = None if lead_ins is None or wording.opens_with_a_ban(kept) else self._ban(lead_ins)
-        nearest = [] if not lead_ins or (wording.forbids(lead_ins[-1]) and not ban) else [lead_ins[-1]]
-        leads = [shorten(lead, _LONGEST_LEAD) for lead in dict.fromkeys(filter(None, [ban, *nearest]))]
-        contexts = [*(name for _, name in self._headings[1:] or self._headings), *(lead_ins or ())]
-        levels = [
+        nearest = [] if not lead_ins or (lead_ins[-1].forbids and not ban) else [lead_ins[-1]]
+        leads = {ban.lead: ban} if ban else {}
+        leads |= {topic.name: topic for topic in nearest}
+        topics = [*(heading.topic for heading in self._headings[1:] or self._headings), *(lead_ins or ())]
+        levels: list[Level | None] = [
+            level,
             wording.stated_level(kept),
-            *map(wording.stated_level, reversed(leads)),
-            *map(wording.heading_level, reversed(contexts)),
+            *(topic.stated_level for topic in reversed(leads.values())),
+            *(topic.heading_level for topic in reversed(topics)),
         ]
-        level = next(filter(None, levels), None) or "should"
-        self._latest = Statement(": ".join([*leads, kept]), level, _line(node), self._section, list(context))
+        self._end_statement()
+        self._latest = Statement(
+            ": ".join([*filter(None, leads), kept]),
+            next((level for level in levels if level), "should"),
+            lines.start,
+            self._section.name,
+            list(context),
+            lines,
+            endings=self._headings[-1].endings if self._headings else (),
+        )
         self.result.statements.append(self._latest)
+
+
+def _ruling_cell(titles: Sequence[_Topic], cells: Sequence[str]) -> tuple[_Topic, str] | None:
+    """The cell that states a rule outright, or else the one in a column such as "Convention"."""
+    columns = list(zip(titles, cells, strict=True))
+    stated = [(title, cell) for title, cell in columns if len(cell.split()) > 2 and wording.has_requirement_word(cell)]
+    headed = [
+        (title, cell)
+        for title, cell in columns
+        if title.prescriptive and len(cell) > 3 and (cell != cells[0] or len(cell.split()) > 2)
+    ]
+    return next(iter([*stated, *headed]), None)
 
 
 def extract(markdown: str) -> Extraction:
     """In a language other than English, every list item is taken, since its wording cannot be judged."""
-    blocks = list(_blocks(SyntaxTreeNode(_markdown().parse(markdown)).children))
+    blocks = blocks_of(markdown)
     prose = " ".join(wording.plain(node.content) for block in blocks for node in block.walk() if node.type == "inline")
     return _Extractor(blocks, foreign=wording.is_foreign(prose)).result
