@@ -1,6 +1,7 @@
 import pytest
 import yaml
 
+from flightrules.model.exports import FURTHER_RULES
 from tests.support import ACCEPTED, CONTRACT, RFC_PATH, refused, rfc_text, rule_path, rule_text
 
 
@@ -66,7 +67,9 @@ def test_only_our_own_files_and_block_are_touched(repo):
 
 
 def test_agents_md_may_be_a_symlink_within_the_repository(repo, tmp_path):
-    (repo.write({"CLAUDE.md": "Mine\n"}).root / "AGENTS.md").symlink_to("CLAUDE.md")
+    (repo.write({"CLAUDE.md": "Mine\n", rule_path(): rule_text(when_paths=None)}).root / "AGENTS.md").symlink_to(
+        "CLAUDE.md"
+    )
     export(repo)
     assert ((repo.root / "AGENTS.md").is_symlink(), "R-1" in repo.read("CLAUDE.md")) == (True, True)
     (tmp_path / "outside.md").write_text("Theirs")
@@ -83,7 +86,6 @@ def test_a_statement_cannot_close_the_block_or_import_a_file(repo):
 @pytest.mark.parametrize(
     ("files", "code"),
     [
-        ({"AGENTS.md": "x" * 32_700}, "over-budget"),
         ({"AGENTS.md": "<!-- flightrules:begin -->"}, "bad-export"),
         ({"AGENTS.md": "```\nnever closed\n"}, "bad-export"),
         ({rule_path(): rule_text(statement="x" * 4000)}, "over-budget"),
@@ -131,3 +133,38 @@ def test_a_rule_does_not_catch_its_own_export_and_nothing_else_hides_there(repo)
 def test_an_export_says_where_its_rules_apply(repo, scope, sentence):
     export(repo.write({rule_path(): rule_text(when_paths=scope)}))
     assert sentence in repo.read("AGENTS.md").splitlines()
+
+
+@pytest.mark.parametrize("by", ["link", "reference"])
+def test_claude_code_gets_a_scoped_rule_only_in_scope_when_it_reads_agents_md(repo, by):
+    repo.write({"CLAUDE.md": "@AGENTS.md\n", rule_path("ALL"): rule_text("ALL", when_paths=None)})
+    if by == "link":
+        (repo.write({"CLAUDE.md": "Mine\n"}).root / "AGENTS.md").symlink_to("CLAUDE.md")
+    export(repo)
+    assert "- ALL r1" in repo.read("AGENTS.md")
+    assert "- R-1 r1" not in repo.read("AGENTS.md")
+    assert FURTHER_RULES in repo.read("AGENTS.md")
+    assert "- R-1 r1" in repo.read(FURTHER_RULES)
+    assert "- R-1 r1" in only(repo, ".claude/rules").read_text()
+    assert export(repo, "--check").verdict == ACCEPTED
+    assert export(repo, "--to", "claude", "--check").verdict == ACCEPTED
+
+
+@pytest.mark.parametrize("filled", ["AGENTS.md", "api/AGENTS.md"])
+def test_rules_that_do_not_fit_go_to_a_further_file_and_those_that_block_stay(repo, filled):
+    repo.write({rule_path(f"A{n}"): rule_text(f"A{n}", level="should") for n in range(100)})
+    ran = export(repo.write({filled: "x" * 31_000}))
+    assert ran.verdict == ACCEPTED
+    assert ran.warnings == ["over-budget"]
+    assert sum(len(repo.read(path)) for path in {filled, "AGENTS.md"}) <= 32 * 1024
+    assert "- R-1 r1" in repo.read("AGENTS.md")
+    assert (repo.read("AGENTS.md") + repo.read(FURTHER_RULES)).count("\n- ") == 101
+    assert export(repo, "--check").verdict == ACCEPTED
+    assert export(repo.write({filled: "Short"})).json["removed"] == [FURTHER_RULES]
+
+
+def test_an_agents_md_that_is_full_by_itself_is_a_warning(repo):
+    ran = export(repo.write({"AGENTS.md": "x" * 40_000}))
+    assert ran.verdict == ACCEPTED
+    assert "may miss" in ran.problem("over-budget")["message"]
+    assert "- R-1 r1" in repo.read(FURTHER_RULES)

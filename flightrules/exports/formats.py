@@ -12,7 +12,7 @@ from flightrules.model.problem import Problem, Refused
 from flightrules.model.records import Rule
 from flightrules.model.scope import Scope
 from flightrules.model.text import content_hash
-from flightrules.policy.exported import HOW_TO_READ, Group, item, title, where
+from flightrules.policy.exported import HOW_TO_READ, READ_ON, Group, item, title, where
 
 _PART_CHARACTERS = 4000  # As much of an instructions file as Copilot's code review has been documented to read.
 
@@ -96,11 +96,22 @@ def _parts(header: str, items: Sequence[str]) -> Iterator[str]:
     yield text
 
 
-def agents_block(pack: Pack, grouped: dict[Group, list[Rule]]) -> str:
-    paragraphs, heading = [BLOCK_START, "## Engineering standards", HOW_TO_READ], None
+def agents_block(pack: Pack, grouped: dict[Group, list[Rule]], *, points_on: bool) -> str:
+    opening = [BLOCK_START, "## Engineering standards", HOW_TO_READ]
+    if points_on:
+        opening.append(READ_ON)
+    return "\n\n".join([*opening, *_sections(pack, grouped), BLOCK_END])
+
+
+def further_rules(pack: Pack, grouped: dict[Group, list[Rule]]) -> str:
+    return "\n\n".join([FILE_MARK, "## Engineering standards", HOW_TO_READ, *_sections(pack, grouped)]) + "\n"
+
+
+def _sections(pack: Pack, grouped: dict[Group, list[Rule]]) -> Iterator[str]:
+    heading = None
     for group, rules in grouped.items():
-        if not group.task_classes:
-            paragraphs += [f"### {title(pack, group.rfc)}"] * (heading != group.rfc)
-            paragraphs += [where(group), "\n".join(item(pack, rule) for rule in rules)]
-            heading = group.rfc
-    return "\n\n".join([*paragraphs, BLOCK_END])
+        if heading != group.rfc:
+            yield f"### {title(pack, group.rfc)}"
+        yield where(group)
+        yield "\n".join(item(pack, rule) for rule in rules)
+        heading = group.rfc

@@ -5,6 +5,7 @@ import re
 FILE_MARK = "<!-- Written by `flightrules agents export`. Edit the pack, not this file. -->"
 BLOCK_START = "<!-- flightrules:begin (written by `flightrules agents export`; edit the pack, not this block) -->"
 BLOCK_END = "<!-- flightrules:end -->"
+FURTHER_RULES = ".agents/flightrules-rules.md"
 
 _FILE = re.compile(r"\A\s*(?:---[^\S\n]*\n(?:.*\n)*?---[^\S\n]*\n)?\s*<!--\s*Written by `flightrules agents export`")
 _MARKER = re.compile(r"\s*<!--\s*flightrules:(begin|end)\b.*-->\s*")

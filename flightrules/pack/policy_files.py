@@ -9,6 +9,12 @@ from flightrules.pack.locate import CONFIG
 from flightrules.pack.ownership import OwnFiles
 from flightrules.pack.sections import parts
 
+IMPORTS = "imports"
+
+
+def is_import_record(pack: Pack, path: str) -> bool:
+    return path.endswith(".jsonl") and path.rpartition("/")[0] == pack.path(IMPORTS)
+
 
 class PolicyFiles:
     """Everything whose change is a change of policy."""
@@ -31,7 +37,9 @@ class PolicyFiles:
         return path in self._declarations
 
     def is_loaded(self, path: str) -> bool:
-        """Whether the loader reads it, so that comparing two packs already shows what changed in it."""
+        """Whether comparing two packs already shows all that a change to it means."""
+        if is_import_record(self.pack, path):
+            return True  # It only quotes rules, so no change to it can weaken one.
         return path in self._declarations or any(is_within(path, corpus) for corpus in self._corpora)
 
     def is_vendored(self, path: str) -> bool:

@@ -5,13 +5,17 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from flightrules.model.exports import BLOCK_START, FILE_MARK
+from flightrules.model.exports import BLOCK_START, FILE_MARK, FURTHER_RULES
 from flightrules.model.pack import Pack
 from flightrules.model.records import IN_FORCE, Rule
 from flightrules.model.scope import Scope
 from flightrules.policy.resolve import ALWAYS_CLASS, normal_class
 
 HOW_TO_READ = "Rules marked (enforced) block a merge when broken. Run `flightrules check` before you finish."
+READ_ON = (
+    f"More rules are in `{FURTHER_RULES}`. Read it before you edit, unless your tool has loaded rules from"
+    " `.claude/rules`, `.cursor/rules` or `.github/instructions`."
+)
 
 
 class Group(NamedTuple):
@@ -76,7 +80,7 @@ def unformatted(line: bytes) -> bytes:
 
 def exported_lines(packs: Iterable[Pack]) -> set[bytes]:
     """Each line of prose that any of the packs exports, `unformatted`."""
-    lines = {BLOCK_START, FILE_MARK, HOW_TO_READ}
+    lines = {BLOCK_START, FILE_MARK, HOW_TO_READ, READ_ON}
     for pack in packs:
         for group, rules in groups(pack).items():
             heading = title(pack, group.rfc)
