@@ -139,7 +139,7 @@ def test_check_says_what_changed_and_writes_nothing(repo, text, changes, legacy)
 def test_a_source_that_is_deleted_renamed_or_unreadable(repo):
     imported(repo).write({"AGENTS.md": b"\xff"})
     assert run_import(repo, "--check").verdict == refused("not-utf8")
-    assert run_import(repo, "AGENTS.md").verdict == refused("not-utf8")
+    assert run_import(repo, "AGENTS.md").verdict == undecided("not-utf8")
     assert run_import(repo.write({"AGENTS.md": None}), "--check").verdict == refused("source-changed")
     ran = run_import(repo.write({"CLAUDE.md": f"- {CARDS}\n"}), ".")
     assert ran.json["rules"] == []
@@ -250,6 +250,7 @@ def test_a_broken_record_is_named(repo, old, new):
 def test_a_record_changes_no_digest_breaks_no_rule_and_weakens_nothing(repo):
     repo.edit("standards/rfcs/main/rules/R-1.md", "[src]", '["**", "!AGENTS.md"]').land()
     digest = run_import(repo.write({"AGENTS.md": "- Never call eval( here\n"}), ".").json["digest"]
+    assert repo.check().places() == []
     assert repo.check().verdict == ACCEPTED
     assert run_import(without_records(repo), "--check").json["digest"] == digest
 
@@ -294,3 +295,21 @@ def test_replace_takes_out_nothing_that_would_not_be_exported(repo):
     assert repo.read("CLAUDE.md") == SOURCE
     assert run_import(repo.write({"AGENTS.md": "Mended\n"}), "--replace").verdict == ACCEPTED
     assert CARDS not in repo.read("CLAUDE.md")
+
+
+def test_what_replace_leaves_is_not_taken_for_a_new_rule(repo):
+    repo.write({"AGENTS.md": f"- Never skip the checks. Always run these two:\n  - {CARDS}.\n  - {GREET}.\n"})
+    assert run_import(repo, ".", "--replace").json["replaced"]
+    assert run_import(repo, "--check").verdict == ACCEPTED
+
+
+def test_a_referenced_file_keeps_its_scope_and_its_reader(repo):
+    imported(repo, {"api/CLAUDE.md": "@../docs/style.md\n", "docs/style.md": SOURCE})
+    assert run_import(repo, "--check").verdict == ACCEPTED
+    assert "claude" not in exported_to(repo)
+
+
+def test_a_guidelines_own_number_is_its_rules_id(repo):
+    text = "[#101]\n== {MUST} provide a specification\n\nWhy.\n\n[#7]\n== {SHOULD} write a manual\n\nWhy.\n"
+    ran = run_import(repo.write({"rest.adoc": text}), "rest.adoc")
+    assert [rule["id"] for rule in ran.json["rules"]] == ["REST-101", "REST-007"]

@@ -71,7 +71,7 @@ class Imported(Reading):
             revised=[{"id": rule.id, "revision": rule.revision, "statement": rule.statement} for rule in self.revised],
             sourceChanges=[change._asdict() for change in self.changes],
             approved=list(self.approved),
-            replaced=[{"file": cut.source, "statements": cut.statements} for cut in self.cuts],
+            replaced=[{"file": cut.record.source, "statements": cut.statements} for cut in self.cuts],
             leftOut=[item._asdict() for item in self.left_out],
             notes=self.notes,
             files=list(self.files),
@@ -103,7 +103,7 @@ def import_rules(
     comparisons = read_sources(sources, history, result)
     if paths and not result.sources and not result.left_out:
         raise FlightRulesError(Problem("usage", "there is no Markdown file to import there", fix="name the files"))
-    if check or not result.sources:  # Then a source that cannot be read is more than a warning.
+    if check:  # A source that cannot be read is not known to be unchanged.
         unread = {item.file for item in result.left_out if item.line is None}
         result.problems = [one._replace(severity="error") if one.file in unread else one for one in result.problems]
     for comparison in comparisons:
@@ -111,7 +111,6 @@ def import_rules(
             result.changes += changes(comparison, history)
     if check:
         result.problems += [change.as_problem() for change in result.changes]
-    if check or not result.ok:
         result.digest = editor.pack.digest
         return result
 

@@ -27,10 +27,11 @@ class SourceChange(NamedTuple):
     now: str | None
 
     def as_problem(self) -> Problem:
+        name = self.id or "a dropped draft"
         messages = {
             "added": "this statement has not been imported",
-            "edited": f"the statement, level or scope of {self.id} has changed here since it was imported",
-            "gone": f"the statement of {self.id} is no longer here",
+            "edited": f"the statement, level or scope of {name} has changed here since it was imported",
+            "gone": f"the statement of {name} is no longer here",
         }
         details = tuple(
             f"{label}: {shorten(text)}" for label, text in (("was", self.was), ("now", self.now)) if text is not None
@@ -85,13 +86,15 @@ def read_sources(sources: Iterable[SourceFile], history: History, reading: Readi
 def changes(comparison: Comparison, history: History) -> Iterator[SourceChange]:
     record = comparison.record
     for was, draft in comparison.edited:
-        yield SourceChange("edited", record.source, draft.statement.line, was.rule, was.statement, draft.statement.text)
+        yield SourceChange(
+            "edited", record.source, draft.statement.line, was.rule or None, was.statement, draft.statement.text
+        )
     for draft in comparison.added:
         if record.file or history.recognise(draft) is None:
             yield SourceChange("added", record.source, draft.statement.line, None, None, draft.statement.text)
     for was in comparison.gone:
         if record.file or not history.is_dropped(was):
-            yield SourceChange("gone", record.source, None, was.rule, was.statement, None)
+            yield SourceChange("gone", record.source, None, was.rule or None, was.statement, None)
 
 
 def reconcile(editor: Editor, comparisons: Sequence[Comparison], history: History) -> Reconciled:
@@ -162,6 +165,6 @@ def _gone(record: Record, rule: Rule) -> Problem:
 
 
 def _still_dropped(record: Record, was: Stated, draft: Draft, editor: Editor) -> Problem:
-    message = f"this was taken for an edit of {was.rule}, which was dropped, so it was not imported"
+    message = "this was taken for an edit of a dropped statement, so it was not imported"
     fix = f"to import it, delete its line in {record.path_in(editor.pack)}"
     return Problem("still-dropped", message, record.source, draft.statement.line, fix=fix).as_warning()

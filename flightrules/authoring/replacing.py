@@ -6,10 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from flightrules.authoring.drafts import Draft
+from flightrules.authoring.drafts import Draft, Reading, drafts_in
 from flightrules.authoring.edits import Editor
-from flightrules.authoring.import_history import History
+from flightrules.authoring.import_history import History, identity, stated_by
 from flightrules.authoring.revising import with_paragraph
+from flightrules.authoring.sources import SourceFile
 from flightrules.exports.export import export
 from flightrules.exports.import_records import Record, Stated
 from flightrules.exports.readers import Readers
@@ -34,7 +35,8 @@ class Held(NamedTuple):
 
 
 class Cut(NamedTuple):
-    source: str
+    record: Record
+    source: SourceFile
     lines: frozenset[int]
     """Counted from 0, and without our own exported block, which may change before they are taken out."""
     statements: int
@@ -90,10 +92,11 @@ def replace_sources(editor: Editor, cuts: Sequence[Cut]) -> tuple[list[str], lis
     if not before.ok:
         return list(before.writes), before.problems
     for cut in cuts:
-        _apply_cut(editor, cut)
+        _apply_cut(cut)
+        _record_what_is_left(editor, cut)
     # A shorter AGENTS.md has room for more rules.
     after = export(workspace.root, pack=workspace.on_disk(editor.pack.dir))
-    return [*before.writes, *(cut.source for cut in cuts), *after.writes], after.problems
+    return [*before.writes, *(cut.record.source for cut in cuts), *after.writes], after.problems
 
 
 def _may_move(pack: Pack, move: Move, problems: list[Problem]) -> bool:
@@ -147,14 +150,15 @@ def _plan_cut(editor: Editor, pack: Pack, move: Move, problems: list[Problem]) -
         message = f"{count(len(left), 'statement')} stayed, as agents would lose them or the text that hangs on them"
         problem = Problem("not-replaced", message, record.source, left[0].draft.statement.line)
         problems.append(problem.as_warning())
-    return Cut(record.source, frozenset(taken), len(moved)) if taken else None
+    return Cut(record, held[0].draft.source, frozenset(taken), len(moved)) if taken else None
 
 
-def _apply_cut(editor: Editor, cut: Cut) -> None:
-    file = editor.workspace.on_disk(cut.source)
+def _apply_cut(cut: Cut) -> None:
+    file = cut.source.file
     data = read_bytes(file, MAX_FILE_BYTES)
     block = _block_lines(decode(data))
-    kept, after_cut = [], False
+    kept: list[bytes] = []
+    after_cut = False
     for number, line in enumerate(data.removeprefix(_BOM).splitlines(keepends=True)):
         if number not in block and (number - len(block) if number >= block.stop else number) in cut.lines:
             after_cut = True
@@ -162,6 +166,15 @@ def _apply_cut(editor: Editor, cut: Cut) -> None:
             kept.append(line)
             after_cut = False
     write_atomically(os.path.realpath(file), (_BOM if data.startswith(_BOM) else b"") + b"".join(kept))
+
+
+def _record_what_is_left(editor: Editor, cut: Cut) -> None:
+    """A lead-in that has lost its list may read as a statement. It is no new rule, so it is recorded as dropped."""
+    record = cut.record
+    earlier = {identity(stated): stated for stated in record.statements}
+    left = (stated_by(draft, "") for draft in drafts_in(cut.source, Reading()))
+    record.statements = [earlier.get(identity(stated), stated) for stated in left]
+    write_atomically(editor.workspace.on_disk(record.path_in(editor.pack)), record.to_bytes())
 
 
 def _block_lines(text: str) -> range:

@@ -80,6 +80,7 @@ def _import_lines(result: "Imported", dry_run: bool) -> Iterator[str]:
     if result.approved:
         yield line(f"{'would approve' if dry_run else 'approved'} {some(result.approved)}, as drafts are not exported")
     for cut in result.cuts:
-        yield line(f"{'would move' if dry_run else 'moved'} {count(cut.statements, 'statement')} out of {cut.source}")
+        moved = f"{count(cut.statements, 'statement')} out of {cut.record.source}"
+        yield line(f"{'would move' if dry_run else 'moved'} {moved}")
     if result.rules and not dry_run:
         yield from next_lines(["flightrules standards suggest --write"])

@@ -26,7 +26,7 @@ def already_loaded(workspace: Workspace, pack: Pack, readers: Readers) -> dict[s
             continue
         present = _clauses_in(text) | _ADDED_BY_IMPORT
         for stated in record.statements:
-            if present.issuperset(_clauses(stated.statement)):
+            if (clauses := set(_clauses(stated.statement))) and clauses <= present:
                 for agent in agents:
                     live[wording_key(stated.statement)][agent].append(stated)
     loaded = {}
@@ -48,7 +48,8 @@ def _clauses(markdown: str) -> Iterator[str]:
     """Import joins a statement from sentences, list items and headings. These are the pieces, as bare words."""
     text = re.sub(r"<!--[^<>]*-->|<a [^<>]*>|</a>|<br ?/?>|!\[[^\[\]]*\]\([^()]*\)|^\[[xX]\]|[*_\\]", "", markdown)
     for clause in re.split(r"[.:;!?](?:\s|$)", text.lower()):
-        if words := re.findall(r"\w+", clause):
+        # Import shortens a long lead-in, so its last clause cannot be found again.
+        if not clause.endswith("…") and (words := re.findall(r"\w+", clause)):
             yield " ".join(words)
 
 
