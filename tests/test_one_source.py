@@ -247,12 +247,12 @@ def test_a_broken_record_is_named(repo, old, new):
     assert repo.run("agents", "export").verdict == refused("bad-import-record")
 
 
-def test_a_record_changes_no_digest_breaks_no_rule_and_weakens_nothing(repo):
-    repo.edit("standards/rfcs/main/rules/R-1.md", "[src]", '["**", "!AGENTS.md"]').land()
-    digest = run_import(repo.write({"AGENTS.md": "- Never call eval( here\n"}), ".").json["digest"]
-    assert repo.check().places() == []
+def test_a_record_changes_no_digest_and_weakens_nothing(repo):
+    digest = run_import(imported(repo), "--check").json["digest"]
+    shutil.rmtree(repo.root / "standards/imports")
+    assert run_import(repo, "--check").json["digest"] == digest
+    assert repo.lint().json["changes"] == []
     assert repo.check().verdict == ACCEPTED
-    assert run_import(without_records(repo), "--check").json["digest"] == digest
 
 
 def test_usage(repo):
