@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
 import tomlkit
 
-from flightrules.authoring.upkeep import ledger_after, refresh_exports
+from flightrules.authoring.upkeep import exports_kept, ledger_after, refresh_exports
 from flightrules.model.pack import Pack
 from flightrules.model.problem import FlightRulesError, Json, Problem, Refused, envelope, errors
 from flightrules.model.records import Rule
@@ -148,15 +149,19 @@ class Editor:
 
     def save(self, new: Iterable[str] = ()) -> None:
         """Write the pending edits. The `new` files must not exist yet."""
-        write_all(self.workspace, self.files, set(new))
         if self.files:
-            self.refresh_exports()
+            with self.keeping_exports():
+                write_all(self.workspace, self.files, set(new))
 
-    def refresh_exports(self) -> None:
-        # A change that repairs a broken base may touch only policy.
+    @contextmanager
+    def keeping_exports(self) -> Iterator[None]:
+        """Around a write to the pack."""
         at_base = self.workspace.pack_at(self._base.commit) if self._base else None
-        if at_base is None or at_base.valid:
-            self._refreshed = refresh_exports(self.workspace)
+        # A change that repairs a broken base may touch only policy.
+        targets = exports_kept(self.workspace) if at_base is None or at_base.valid else None
+        yield
+        if targets is not None:
+            self._refreshed = refresh_exports(self.workspace, targets)
 
     def write(self, edited: Pack, next_steps: Iterable[str] = (), new: Iterable[str] = ()) -> Authored:
         self.save(new)

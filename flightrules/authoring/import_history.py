@@ -4,9 +4,10 @@ import os
 import re
 from collections import defaultdict
 
+from flightrules.authoring.activation import Reach
 from flightrules.authoring.drafts import Draft, mark_of, statement_key
 from flightrules.authoring.edits import Editor
-from flightrules.authoring.sources import Reach, SourceFile
+from flightrules.authoring.sources import SourceFile
 from flightrules.exports.import_records import Record, Stated, read_records, wording_key
 from flightrules.model.records import Rule
 from flightrules.model.scope import Scope

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from flightrules.authoring.activation import Reach
 from flightrules.authoring.drafts import Draft, Reading, drafts_in
 from flightrules.authoring.edits import Editor
 from flightrules.authoring.import_history import History, Place, stated_by
 from flightrules.authoring.revising import revise
 from flightrules.authoring.source_changes import Comparison, compare
-from flightrules.authoring.sources import Reach, SourceFile, is_agent_file
+from flightrules.authoring.sources import SourceFile, is_agent_file
 from flightrules.exports.import_records import Record, Stated, header_hash, wording_key
 from flightrules.exports.readers import text_of
 from flightrules.model.problem import Problem

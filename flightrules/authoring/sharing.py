@@ -69,8 +69,8 @@ def _finish(editor: Editor, copies: Mapping[str, Copy | None], write: bool) -> A
     result = replace(editor.summary(edited, steps), files=(editor.pack.path("pack.toml"), *folders))
     if not write:
         return replace(result, files=(), next_steps=())
-    _install(editor, copies)
-    editor.refresh_exports()
+    with editor.keeping_exports():
+        _install(editor, copies)
     return replace(result, problems=(*_ignored(editor), *_strays(copies)))
 
 
