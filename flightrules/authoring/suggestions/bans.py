@@ -29,25 +29,29 @@ _THINGS, _OTHER = r"(?P<things>.+)", r"(?P<other>.{1,140}?)"
 _FORMS = [
     re.compile(form, re.IGNORECASE)
     for form in (
-        rf"{_SUBJECT}(?:{_NOT}|(?:always |should |must |strictly )?avoid|(?:absolutely )?no)(?: {_VERB})? {_THINGS}",
+        rf"(?:ensure )?{_SUBJECT}(?:{_NOT}|(?:always |should |must |strictly )?avoid|(?:absolutely )?no)(?: {_VERB})? {_THINGS}",
         rf"{_SUBJECT}{_CHOOSE} {_OTHER}{_AGAINST} {_THINGS}",
         r"(?:instead of|rather than) (?:using )?(?P<things>[^,]{1,100}), (?:always )?(?:use|prefer) (?P<other>.+)",
+        rf"(?P<other>{SPAN}){_AGAINST} {_THINGS}",
+        rf"(?P<things>{SPAN}) is deprecated(?=$|,)(?:, use .+)?",
         rf"replace (?P<things>{SPAN}) with (?P<other>.+)",
         rf"(?:the use of |using )?(?P<things>.{{1,100}}?) (?:(?:is|are) {_FORBIDDEN}|{_NOT} be (?P<verb>used|called"
         r"|imported))(?:,? use .{1,100})?",
     )
 ]
 _BENEFIT = (
-    r"(?:better|improved|clearer|cleaner|clarity|readability|consistency|type[ -]safety|safety|security|performance"
+    r"(?:better|improved|safer|simpler|declarative|clearer|cleaner|clarity|readability|consistency|type[ -]safety|safety|security|performance"
     r"|maintainability|simplicity|portability|logging|debugging|(?:debug )?output)\b"
 )
 _END = re.compile(
     r",? (?:because|since|so that|as (?:it|they|this)|in favou?r of|to (?:avoid|prevent|ensure|improve|keep|reduce"
-    rf"|maintain)|for {_BENEFIT}(?=$| and|,| (?:readab|perform|type|error|tree|maint|consist)))"
-    r"|, (?:which|so|it|they|we)\b|(?:,| and|, and| but) (?:always |instead,? )?(?:use|prefer)\b|, instead\b",
+    rf"|maintain)|for {_BENEFIT}(?=$| and|,| (?:code|readab|perform|type|error|tree|maint|consist)))"
+    r"| which\b|, (?:which|so|it|they|we)\b|(?:,| and|, and| but) (?:always |instead,? )?(?:use|prefer)\b|, instead\b",
     re.IGNORECASE,
 )
-_NEXT_BAN = re.compile(r",? and (?=(?:never|do not|don't|avoid|no) )|, (?=(?:never use|do not|don't|avoid|no) )", re.I)
+_NEXT_BAN = re.compile(
+    r",? and (?=(?:never|do not|don't|avoid|no) )|, (?=(?:never use|do not|don't|avoid|no|use) )", re.I
+)
 _SEPARATOR = re.compile(r",? (?:or|and|nor) |, | ?/ ?(?=§)")
 _ASIDE = re.compile(r" ?\(([^()]{0,200})\)")
 _HARMLESS_ASIDE = re.compile(rf"(?:use|prefer|see|e\.g|from|forbidden|enforced|banned|deprecated|it|they)\b|{SPAN}$")
@@ -59,8 +63,13 @@ _DOUBTFUL_LABEL = re.compile(
     r"\b(?:bad|wrong|incorrect|anti-?patterns?|mistakes?|pitfalls?|smells?|detect|examples?|optional|flag|reject)\b",
     re.IGNORECASE,
 )
-_CIRCUMSTANCE = re.compile(r"\b(?:when|whenever|if|while|before|after|during|inside|within|for|in|on)\b", re.IGNORECASE)
+_CIRCUMSTANCE = re.compile(
+    rf"\b(?:when|whenever|if|while|before|after|during|inside|within|in|on|for(?! all| every| {_BENEFIT}))\b",
+    re.IGNORECASE,
+)
+_NEGATION = re.compile(r"\b(?:no|not|never|don'ts?|do not|avoid|forbidden|banned|prohibited)\b", re.IGNORECASE)
 _OPENS_WITH_A_CONDITION = re.compile(r"(?:when|if|where|only|but|especially|for|in|otherwise)\b", re.IGNORECASE)
+_OPENS_WITH_A_PURPOSE = re.compile(r"(?:to|with|as|once|whenever|wherever|under|outside)\b", re.IGNORECASE)
 
 
 class Ban(NamedTuple):
@@ -69,30 +78,47 @@ class Ban(NamedTuple):
     is_of_imports: bool
     places: list[Place]
     clause: str
+    may_list_verbs: bool
+    """As in "never print or log secrets", where the last words belong to each."""
 
 
 def flat_clauses(statement: Statement) -> Iterator[tuple[str, list[Place]]]:
     """The clauses that nothing around them qualifies, each with where it holds."""
-    text, exclusions = take_places(statement.text, statement, only_exclusions=True)
+    text, places = take_places(statement.text, statement, only_exclusions=True)
     if EXCEPTION.search(text):
         return
-    places = exclusions
     for sentence in statement._replace(text=text).sentences:
-        parts, negation = clauses(sentence), ""
-        for index, (clause, sign) in enumerate(parts):
+        parts, label = clauses(sentence), ""
+        for (clause, sign), (following, _) in zip(parts, [*parts[1:], ("", "")], strict=True):
             rest, own = take_places(clause, statement)
-            follows = parts[index + 1][0] if sign else ""
-            if len(rest) <= _MAX_CLAUSE and (not rest or not _OPENS_WITH_A_CONDITION.match(follows)):
-                for part in _NEXT_BAN.split(rest) if not _OPENS_WITH_A_CONDITION.match(rest) else ():
-                    yield negation + part, places + own
-            if sign == ":" and _NEGATIVE_LABEL.fullmatch(rest):
-                negation = "never "
-            elif sign == ":" and _DOUBTFUL_LABEL.search(rest):
-                return
             # What comes later may be meant only for the case that this clause sets out.
-            if _OPENS_WITH_A_CONDITION.match(rest) or (sign and _CIRCUMSTANCE.search(rest)):
+            if _OPENS_WITH_A_CONDITION.match(rest) or _OPENS_WITH_A_PURPOSE.match(rest):
                 return
-            places = places + own + (_places_of_label(rest) if sign == ":" else [])
+            if len(rest) <= _MAX_CLAUSE and not _OPENS_WITH_A_CONDITION.match(following):
+                yield from ((part, places + own) for part in _parts(rest, label))
+            label = rest if sign == ":" else ""
+            if _CIRCUMSTANCE.search(label) or (_DOUBTFUL_LABEL.search(label) and not _NEGATION.match(following)):
+                return
+            places = places + own + _places_of_label(label)
+            if _CIRCUMSTANCE.search(rest):
+                break
+
+
+def _parts(clause: str, label: str) -> list[str]:
+    if _NEGATIVE_LABEL.fullmatch(label):
+        return [clause if _NEGATION.match(clause) else f"never {clause}"]
+    # Under "Things not to do", a recommendation is the very thing that is forbidden.
+    if _NEGATION.search(label) and not _NEGATION.match(clause) and "instead" in clause.lower():
+        return []
+    if clause.lower().startswith(("instead of", "rather than")):
+        return [clause]
+    parts = []
+    for part in _NEXT_BAN.split(clause):
+        parts.append(part)
+        if _CIRCUMSTANCE.search(part.partition("(")[0]):
+            break
+        parts += [aside for aside in _ASIDE.findall(part) if aside.lower().startswith(("no ", "never ", "avoid "))]
+    return parts
 
 
 def _places_of_label(label: str) -> list[Place]:
@@ -119,4 +145,5 @@ def read_ban(clause: str, places: list[Place], statement: Statement) -> Ban | No
     if "where" in parts:
         subject.append(Place("inside", tuple(statement.code_in(parts["where"]))))
     is_of_imports = parts.get("verb", "").lower().startswith(("import", "depend"))
-    return Ban(things, is_of_imports, places + subject, clause)
+    may_list_verbs = "verb" not in parts and bool(re.search(rf"{_NOT} $", plain[: found.start("things")], re.I))
+    return Ban(things, is_of_imports, places + subject, clause, may_list_verbs)

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 
 from flightrules.authoring.candidates import Candidate, Example
 from flightrules.authoring.suggestions.bans import Ban, flat_clauses, read_ban
-from flightrules.authoring.suggestions.code_spans import construct_in
-from flightrules.authoring.suggestions.constructs import Construct, constructs_named, displaced_by
+from flightrules.authoring.suggestions.code_spans import construct_in, is_a_file_or_a_host
+from flightrules.authoring.suggestions.constructs import Construct
 from flightrules.authoring.suggestions.context import Context
 from flightrules.authoring.suggestions.import_rules import import_candidate
+from flightrules.authoring.suggestions.known_advice import displaced_by
+from flightrules.authoring.suggestions.known_bans import constructs_named
 from flightrules.authoring.suggestions.languages import JS, PROGRAMMING, Language
 from flightrules.authoring.suggestions.layout import Entries
 from flightrules.authoring.suggestions.places import Place, of_languages, scope_of
@@ -21,13 +23,18 @@ _FILLER_BEFORE = re.compile(
 )
 _FILLER_AFTER = re.compile(
     r" (?:types?|calls?|statements?|keyword|functions?|methods?|class|macros?|annotations?|decorators?|comments?"
-    r"|directives?|blocks?|clauses?|operator|declarations?|hooks?|helpers?|casts?|casting|usage|syntax|attributes?)$",
+    r"|directives?|blocks?|clauses?|operator|declarations?|hooks?|helpers?|casts?|casting|usage|syntax|attributes?|chains?|chaining|api)$",
     re.IGNORECASE,
 )
-_ADVICE = re.compile(r"(?:always )?(?:use|prefer) (.+)", re.IGNORECASE)
+_ADVICE = re.compile(r"(?:always |we )?(?:use|prefer|favou?r) (.+)", re.IGNORECASE)
+_RECOMMENDED = re.compile(rf"(?:^|[.;,:(\u2014-] ?|but |and |may |can )(?:use|keep) {SPAN}", re.IGNORECASE)
 _ASIDE = re.compile(r" \([^()]{0,200}\)")
 _ABOUT_NAMES = re.compile(
     r"\b(?:nam(?:e|es|ed|ing)|spell\w+|abbreviat\w+|terms?|words?|prefix|suffix)\b(?! exports)", re.I
+)
+_ABOUT_SETTINGS = re.compile(
+    r"\b(?:tools?|mcp|commands?|scripts?|flags?|settings?|keys?|labels?|branch|workflows?|yaml|columns?|tables?)\b",
+    re.IGNORECASE,
 )
 
 
@@ -43,16 +50,21 @@ def code_candidates(context: Context) -> Iterator[Candidate]:
                 yield candidate
             elif not ban.is_of_imports:
                 yield from _candidates(_constructs(ban, scope, context), scope, ban.places, clause, context)
-        elif advice := _ADVICE.fullmatch(statement.restored(_ASIDE.sub("", clause))):
+        if advice := _ADVICE.fullmatch(statement.restored(_ASIDE.sub("", clause))):
             displaced = displaced_by(advice[1])
             yield from _candidates([displaced] if displaced else [], scope, places, clause, context)
 
 
 def _constructs(ban: Ban, scope: Entries, context: Context) -> list[Construct]:
-    constructs = []
+    constructs, spans = [], context.statement.spans
+    recommended = set(context.statement.code_in(" ".join(_RECOMMENDED.findall(context.statement.text))))
     for thing in ban.things:
+        if any(map(is_a_file_or_a_host, context.statement.code_in(thing))):
+            return []
         meant = _meant_by(thing, context)
-        if not meant and _may_qualify_the_others(thing):
+        if not meant and (ban.may_list_verbs or _may_qualify_the_others(thing)):
+            return []
+        if any(code in recommended and spans.count(code) > 1 for code in context.statement.code_in(thing)):
             return []
         constructs += meant
     return constructs
@@ -74,7 +86,7 @@ def _meant_by(thing: str, context: Context) -> list[Construct]:
     if not re.fullmatch(SPAN, core) or _ABOUT_NAMES.search(statement.text):
         return []
     (code,) = statement.code_in(core)
-    if context.layout.named(code):
+    if context.layout.named(code) or ("(" not in code and _ABOUT_SETTINGS.search(statement.text)):
         return []
     construct = construct_in(code, is_called=trimmed.endswith(("call", "calls", "function")))
     return [construct] if construct and not _is_also_recommended(construct, code, context) else []
@@ -89,7 +101,7 @@ def _is_also_recommended(construct: Construct, code: str, context: Context) -> b
 def _candidates(
     constructs: list[Construct], scope: Entries, places: list[Place], clause: str, context: Context
 ) -> Iterator[Candidate]:
-    present = context.layout.languages(scope)
+    present = context.layout.main_languages(scope)
     fitting = [one for one in constructs if any(language.name in one.languages for language in present)]
     if not fitting:
         return
@@ -108,12 +120,12 @@ def _candidate(group: list[Construct], language: Language, scope: Entries, conte
         one.name for one in layout.languages(scope) if all(one.name in construct.languages for construct in group)
     )
     fields: dict[str, str]
-    if len(group) == 1 and first.syntax:
+    # Only a search of the text reaches into the arguments of Rust's macros.
+    if len(group) == 1 and first.syntax and not (first.regex and names == ("rust",)):
         fields = {"checker": "forbid-syntax", "pattern": first.syntax}
         if len(names) == 1 or set(names) <= set(JS) or len(first.languages) <= len(JS) + 1:
             fields["language"] = language.name
-        if first.syntax == "$A as $T":
-            fields["unless"] = "$A as const"
+        fields.update(first.narrowing)
     else:
         pattern = "|".join(dict.fromkeys(construct.regex for construct in group))
         fields = {"checker": "forbid-pattern", "pattern": pattern} | ({"within": first.within} if first.within else {})

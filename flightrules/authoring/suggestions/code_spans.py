@@ -10,11 +10,12 @@ _CHAIN = rf"{_NAME}(?:(?:\(\))?(?:\.|::){_NAME})*"
 _ANY_ARGUMENTS = r"\((?:\.\.\.?|\u2026)?\)"
 _FILE = re.compile(
     r"\.(?:md|mdx|json|jsonc|ya?ml|toml|lock|txt|env|ini|cfg|xml|html|s?css|sh|sql|[cm]?[jt]sx?|py|go|rs|rb|java|kts?"
-    r"|cs|php|cpp|h|mod|sum|gradle|vue|com|org|io|dev|local|config|properties|exe)$"
+    r"|cs|php|cpp|h|mod|sum|gradle|vue|com|co|net|org|io|dev|local|config|properties|exe)$"
 )
 _PLACEHOLDER = re.compile(r"(?:\b|_)(?:[Ff]oo|[Bb]ar|[Bb]az|[Xx]xx|[Mm]y[A-Z_]|[Ss]ome[A-Z_])")
 _SEVERAL_WORDS = re.compile(r"[a-z][A-Z]|[a-z]_[a-z]|[A-Z]{2}[a-z]{2}")
 _TOOLS = frozenset(["node_modules", "pull_request_target", "snake_case", "camelCase", "PascalCase", "JavaScript"])
+_AGENT_TOOL = re.compile(r"mcp_|(?:Todo|Web|Multi|Notebook|AskUser)[A-Z][a-z]+$|(?:read|write|edit)_file$|apply_patch$")
 _LITERAL = r"""(?:[Tt]rue|[Ff]alse|None|null|nil|\d+|""|'')"""
 _WITH_COLONS = ("rust", "cpp", "php", "ruby")
 _WITH_NEW = (*JS, "java", "csharp", "php", "cpp")
@@ -25,8 +26,14 @@ def construct_in(code: str, *, is_called: bool = False) -> Construct | None:
     """None unless the text can only be code, and says exactly what to look for."""
     if len(code) > 80 or not code.isascii() or _PLACEHOLDER.search(code) or _FILE.search(code) or code in _TOOLS:
         return None
+    if _AGENT_TOOL.match(code):
+        return None
     code = code.removesuffix(";")
     return _marked(code) or _call(code, is_called) or _name(code) or _with_a_literal(code)
+
+
+def is_a_file_or_a_host(code: str) -> bool:
+    return bool(_FILE.search(code))
 
 
 def _marked(code: str) -> Construct | None:

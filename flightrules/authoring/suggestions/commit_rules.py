@@ -75,7 +75,7 @@ def commit_candidates(context: Context) -> Iterator[Candidate]:
     if EXCEPTION.search(text) or _CONDITIONAL.search(text) or _NOT_GIT.search(text):
         return
     why = context.quoting(context.statement.text)
-    files = {path: "An example.\n" for path in context.layout.select(context.scope)[:1]}
+    files = dict.fromkeys(context.layout.select(context.scope)[:1], "An example.\n")
     if _MERGES.search(text):
         yield Candidate(
             {"checker": "forbid-merge"},
@@ -101,7 +101,9 @@ def _of_subject(text: str, *, is_about_git: bool) -> list[_Form]:
     forms = []
     if re.search(rf"{_NO}(?: use| follow| add| using)?(?: the| a| any)? {_CONVENTIONAL}", text):
         forms.append(_NO_PREFIX)
-    elif re.search(_CONVENTIONAL, text) and _asks_for_the_convention(text):
+    elif (re.search(_CONVENTIONAL, text) and _asks_for_the_convention(text)) or (
+        is_about_git and re.search(r"<?type>?\[?\(<?scope>?\)\]?!?: ", text) and not re.search(_NO, text)
+    ):
         forms.append(_ANY_PREFIX)
     if is_about_git or _SUBJECT.search(text):
         forms += [form for words, form in _SUBJECT_FORMS if re.search(words, text)]

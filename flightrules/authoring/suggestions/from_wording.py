@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from flightrules.authoring.candidates import Candidate
+from flightrules.authoring.suggestions.change_rules import change_candidates
 from flightrules.authoring.suggestions.code_rules import code_candidates
 from flightrules.authoring.suggestions.commit_rules import commit_candidates
 from flightrules.authoring.suggestions.context import Context
@@ -10,6 +11,8 @@ from flightrules.authoring.suggestions.file_rules import file_candidates
 from flightrules.authoring.suggestions.layout import Layout
 from flightrules.authoring.suggestions.statement import EXCEPTION, read_body, read_statement
 from flightrules.model.records import Rule
+
+_READERS = (commit_candidates, change_candidates, file_candidates, code_candidates)
 
 
 class Proposer:
@@ -22,4 +25,4 @@ class Proposer:
         context = Context(read_statement(rule.statement), read_body(body), rule.when_paths, self._layout)
         if EXCEPTION.search(context.body.prose):
             return []
-        return [*commit_candidates(context), *file_candidates(context), *code_candidates(context)]
+        return [candidate for reader in _READERS for candidate in reader(context)]

@@ -35,7 +35,7 @@ _SHAPES = [
     (re.compile(r"(?:java|javax|org|com)\.[a-z]\w*(?:\.\w+)*"), ("java",)),
 ]
 _THING = re.compile(
-    rf"(?:from )?(?:the )?(?:deprecated |legacy |old |standard )?({SPAN}|[a-z.-]{{1,30}})"
+    rf"(?:from )?(?:the )?(?:deprecated |legacy |old |standard )?({SPAN}|[@a-z./-]{{1,60}})"
     r"( package| library| module| crate)?",
     re.IGNORECASE,
 )
@@ -54,7 +54,7 @@ def import_candidate(ban: Ban, scope: Entries, context: Context) -> Candidate | 
             return None
         modules.append(name)
         languages &= set(known or _FORMS)
-    for language in context.layout.languages(scope):
+    for language in context.layout.main_languages(scope):
         if language.name in languages and (candidate := _candidate(modules, language, scope, context)):
             added = {"files": "added"} if Place("added") in ban.places else {}
             return candidate._replace(fields={**candidate.fields, **added}, why=context.quoting(ban.clause))
@@ -68,11 +68,12 @@ def _candidate(modules: list[str], language: Language, scope: Entries, context: 
         # An entry covers all below it, so "import `a/b`, not `a`" cannot be said.
         if any(span.startswith((f"{name}/", f"{name}.", f"{name}::")) for span in context.statement.spans):
             return None
-        place = layout.resolve(name, context.scope) if "/" in name and name not in _WELL_KNOWN else None
+        is_a_name = name in _WELL_KNOWN or ("/" not in name and language.name not in (*JS, "go"))
+        place = None if is_a_name else layout.resolve(name, context.scope)
         if place and (example := _import_of_path(place, path, language, context)):
             entries.append(place)
             bad.append(example)
-        elif not place and re.fullmatch(shape, name):
+        elif not place and re.fullmatch(shape, name) and (is_a_name or not layout.named(name)):
             entries.append(name)
             bad.append(Example({path: language.head + line % name}))
         else:

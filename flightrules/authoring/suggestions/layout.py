@@ -12,6 +12,7 @@ from flightrules.model.tree import ancestors, join
 
 Entries = tuple[str, ...]
 
+_LEAST_SHARE = 0.03
 _PLAIN = re.compile(r"[\w@.][\w@./-]*", re.ASCII)
 _ASIDE = re.compile(r"(?:^|/)(?:\.|vendor/|node_modules/|third.party/|standards/|examples?/|docs?/)|test|spec")
 
@@ -25,6 +26,7 @@ class Layout:
         for path in sorted(self.files | self.folders):
             self._by_name[path.rpartition("/")[2]].append(path)
         self._selected: dict[Entries, list[str]] = {}
+        self._narrowed: dict[tuple[Entries, Entries], Entries | None] = {}
         self._by_language: dict[Entries, dict[Language, list[str]]] = {}
 
     def select(self, scope: Entries) -> list[str]:
@@ -43,6 +45,12 @@ class Layout:
                     groups[language].append(path)
             self._by_language[scope] = dict(sorted(groups.items(), key=lambda group: -len(group[1])))
         return self._by_language[scope]
+
+    def main_languages(self, scope: Entries) -> list[Language]:
+        """Without those of a few stray scripts, which a rule that names no language is unlikely to be about."""
+        languages = self.languages(scope)
+        total = sum(map(len, languages.values()))
+        return [language for language, files in languages.items() if len(files) >= total * _LEAST_SHARE]
 
     def example_path(self, scope: Entries, language: Language) -> str:
         real = self.languages(scope)[language][0]
@@ -68,12 +76,20 @@ class Layout:
         for whole in (*nested, path):
             if whole in self.files or whole in self.folders:
                 return whole
-        below = [whole for whole in self.named(path.rpartition("/")[2]) if whole.endswith(f"/{path}")]
-        looks_like_a_path = "/" in text or "." in text
-        return below[0] if len(below) == 1 and looks_like_a_path else None
+        for tail in (path, path.replace(".", "/")):
+            below = [whole for whole in self.named(tail.rpartition("/")[2]) if f"/{whole}".endswith(f"/{tail}")]
+            if len(below) == 1:
+                return below[0]
+        return None
 
     def narrowed(self, scope: Entries, wanted: Sequence[str]) -> Entries | None:
         """The part of a scope that `wanted` covers too, or None if that is empty or cannot be written."""
+        key = (scope, tuple(wanted))
+        if key not in self._narrowed:
+            self._narrowed[key] = self._shared(scope, wanted)
+        return self._narrowed[key]
+
+    def _shared(self, scope: Entries, wanted: Sequence[str]) -> Entries | None:
         ours = [entry for entry in scope if entry[0] != "!"] or ["**"]
         pairs = [(one, other) for one in ours for other in wanted if self._overlap(one, other)]
         shared = [self._both(one, other) for one, other in pairs]

@@ -23,10 +23,13 @@ _PHRASES = {
     "added": r"(?:in|for) new files",
     "language": rf"(?:in|for|when writing) (?:all |new )?(?:{_LANGUAGE})(?: code| files)?",
     "everywhere": r"anywhere|at all(?: costs| times)?|entirely|ever|(?:in|for) (?:new|committed|all|any|your) code"
+    r"|in (?:edited|changed|any) files"
     r"|in (?:this|the|our) (?:repo|repository|project|codebase|code base|code|source code)",
 }
 _PHRASE = re.compile(
     r"(?<!\w)(?:" + "|".join(f"(?P<{kind}>{words})" for kind, words in _PHRASES.items()) + r")"
+    # A list that goes on, as in "outside tests, demos and setup code", names places that are not known.
+    r"(?!, (?:and |or )?(?!use|prefer|never|do|avoid|always|no|we|you)\w{1,30}(?:,| and| or|\.|$))"
     r"(?=$|[,.;:)]| (?:[(\u2013\u2014-]|(?:use|prefer|instead|rather|over|never|do|don't|avoid|must|should|because"
     r"|since|in|outside|except)\b))",
     re.IGNORECASE,

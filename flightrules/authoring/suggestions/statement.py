@@ -23,7 +23,7 @@ CONDITION = re.compile(
 _CODE = re.compile(r"``([^`]{1,200}(?:`[^`]{1,200}){0,4})``|`([^`]{1,300})`")
 _BARE_CODE = re.compile(
     r"(?<![\w§.@/-])(?:(?:new )?[A-Za-z_][\w.]{0,60}\(\)|console\.(?:log|\*)|System\.(?:out|err)\.print\w{0,2}"
-    r"|@ts-[a-z-]{1,20}|fmt\.Print\w{0,2}|os\.path|time\.[Ss]leep|React\.FC|!important)"
+    r"|@ts-[a-z-]{1,20}|fmt\.Print\w{0,2}|os\.path|time\.[Ss]leep|React\.FC|!important|(?<=[Bb]are )except(?:s|:)?)"
     r"""|["'](any|var|as|enum|unknown)["']"""
 )
 _LINK = re.compile(r"\[([^\[\]]{1,200})\]\([^()\s]{1,300}\)")
@@ -62,6 +62,7 @@ def read_statement(markdown: str) -> Statement:
     text = " ".join(markdown[:2000].replace("§", " ").replace("\u2019", "'").split())
     text = _LINK.sub(r"\1", _CODE.sub(mask, text))
     text = _BARE_CODE.sub(mask, text).replace("*", "").replace("\u274c", "Bad:").replace("\u2705", "")
+    text = re.sub(rf'"({SPAN})"', r"\1", text)
     return Statement(text.strip(), tuple(spans))
 
 
