@@ -149,6 +149,8 @@ def test_a_flat_rule_gets_a_checker_whose_examples_hold(repository, tree, statem
         "Never fetch, pull or push changes.",
         "Prefer `loadAll()` over `loadOne()`; use `loadOne()` when the list is long.",
         "To read dates, use `parseDay()` instead of `parseInt()`.",
+        "Get sign-off from a maintainer before you commit.",
+        "Use `orderId`, not `order_id`.",
         "Never use `git push --force`.",
         "Use `pnpm`, not `npm`.",
         "Never use `--no-verify`.",
@@ -169,6 +171,10 @@ def test_a_flat_rule_gets_a_checker_whose_examples_hold(repository, tree, statem
 )
 def test_a_qualified_rule_or_one_that_is_not_about_code_gets_nothing(statement):
     assert proposed("ts", statement) == []
+
+
+def test_rust_tests_cannot_be_left_out_by_path():
+    assert proposed("rs", "No `unwrap()` outside tests.") == []
 
 
 def test_an_exception_in_the_body_counts():

@@ -26,7 +26,7 @@ _FILLER_AFTER = re.compile(
     r"|directives?|blocks?|clauses?|operator|declarations?|hooks?|helpers?|casts?|casting|usage|syntax|attributes?|chains?|chaining|api)$",
     re.IGNORECASE,
 )
-_ADVICE = re.compile(r"(?:always |we )?(?:use|prefer|favou?r) (.+)", re.IGNORECASE)
+_ADVICE = re.compile(r"(?:always |we )?(?:use|prefer|favou?r|put|keep|place) (.+)", re.IGNORECASE)
 _RECOMMENDED = re.compile(rf"(?:^|[.;,:(\u2014-] ?|but |and |may |can )(?:use|keep) {SPAN}", re.IGNORECASE)
 _ASIDE = re.compile(r" \([^()]{0,200}\)")
 _ABOUT_NAMES = re.compile(
@@ -93,8 +93,10 @@ def _meant_by(thing: str, context: Context) -> list[Construct]:
 
 
 def _is_also_recommended(construct: Construct, code: str, context: Context) -> bool:
-    """Then the rule is about one way to use it."""
+    """Then the rule is about one way to use it, or to spell it."""
     others = [span for span in context.statement.spans if span != code]
+    if "_" in code and code.replace("_", "").lower() in map(str.lower, others):
+        return True
     return bool(construct.regex) and any(re.search(construct.regex, text) for text in (*others, *context.body.good))
 
 
@@ -106,6 +108,9 @@ def _candidates(
     if not fitting:
         return
     language = next(language for language in present if any(language.name in one.languages for one in fitting))
+    # Rust keeps unit tests in the file that they test, so no scope can leave them out.
+    if language.name == "rust" and any(place.kind in ("shipped", "not_tests") for place in places):
+        return
     ours = [one for one in dict.fromkeys(fitting) if language.name in one.languages]
     joined = [one for one in ours if one.regex and one.within == ours[0].within]
     for group in ([joined] if len(joined) > 1 else []) + [[ours[0]]]:

@@ -136,6 +136,7 @@ def _of_trailers(text: str) -> list[_Form]:
     if re.search(r"\b(?:add|include)\b.{0,12}co-authored-by.{0,20}\b(?:all|every) commit", text):
         return [_trailer("require-message", "Co-authored-by")]
     signed = re.search(r"signed-off-by|\bsign(?:ed)?[ -]off\b|--signoff|git commit -s\b", text)
-    if signed and re.search(r"commit|\bdco\b|signed-off-by", text) and not re.search(_NO, text):
+    is_an_approval = re.search(r"off (?:from|by|on) |approv|review|\buser\b", text)
+    if signed and re.search(r"commit|\bdco\b|signed-off-by", text) and not is_an_approval and not re.search(_NO, text):
         return [_trailer("require-message", "Signed-off-by")]
     return []
