@@ -29,7 +29,8 @@ _THINGS, _OTHER = r"(?P<things>.+)", r"(?P<other>.{1,140}?)"
 _FORMS = [
     re.compile(form, re.IGNORECASE)
     for form in (
-        rf"(?:ensure )?{_SUBJECT}(?:{_NOT}|(?:always |should |must |strictly )?avoid|(?:absolutely )?no)(?: {_VERB})? {_THINGS}",
+        rf"(?:ensure )?{_SUBJECT}(?:{_NOT}|(?:always |should |must |strictly )?avoid|(?:absolutely )?no)"
+        rf"(?: {_VERB})? {_THINGS}",
         rf"{_SUBJECT}{_CHOOSE} {_OTHER}{_AGAINST} {_THINGS}",
         r"(?:instead of|rather than) (?:using )?(?P<things>[^,]{1,100}), (?:always )?(?:use|prefer) (?P<other>.+)",
         rf"(?P<other>{SPAN}){_AGAINST} {_THINGS}",
@@ -40,8 +41,9 @@ _FORMS = [
     )
 ]
 _BENEFIT = (
-    r"(?:better|improved|safer|simpler|declarative|clearer|cleaner|clarity|readability|consistency|type[ -]safety|safety|security|performance"
-    r"|maintainability|simplicity|portability|logging|debugging|(?:debug )?output)\b"
+    r"(?:better|improved|safer|simpler|declarative|clearer|cleaner|clarity|readability|consistency"
+    r"|type[ -]safety|safety|security|performance|maintainability|simplicity|portability"
+    r"|logging|debugging|(?:debug )?output)\b"
 )
 _END = re.compile(
     r",? (?:because|since|so that|as (?:it|they|this)|in favou?r of|to (?:avoid|prevent|ensure|improve|keep|reduce"
