@@ -84,7 +84,8 @@ def test_each_commands_examples_run(empty, tmp_path, command):
 
 
 def test_the_readmes_transcript_is_real(empty):
-    empty.commit({"AGENTS.md": "- Never log a card number\n- Prefer small functions\n"})
+    rules = "- Never call `os.system()`\n- Use `logging`, not `print()`\n- Prefer small functions\n"
+    empty.commit({"AGENTS.md": rules, "app.py": "import os\n"})
     (transcript,) = blocks((PROJECT / "README.md").read_text(), "console")
     for step in transcript.split("$ ")[1:]:
         command, *shown = step.splitlines()
