@@ -39,7 +39,7 @@ EXAMPLES = {section.partition("\n")[0]: blocks(section, "sh")[0] for section in 
 APPROVE = "flightrules plan approve plan.json --touch 'src/**'"
 SHARE = "flightrules pack add https://example.com/acme/standards.git --ref v3"
 BEFORE = {
-    "init": "rm -r standards",
+    "init": "git switch -q main && git rm -rq standards && git commit -qm 'Start again'",
     "standards waive": "mkdir lib && echo 'eval(1)' > lib/a.py",
     "standards attest": "mkdir db && touch db/1.sql && echo 'line-length = 99' > ruff.toml",
     "plan prompt": APPROVE,

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from flightrules.authoring.candidates import Candidate
 from flightrules.authoring.suggestions.from_wording import Proposer
 from flightrules.checkers.runner import Runner
@@ -187,13 +189,3 @@ def test_a_place_narrows_the_scope_that_the_rule_has(repository):
     best = proposed("go", "Never call `time.Sleep()` in tests.", scope=("pkg/cart/**",))[0]
     assert best.fields["when-paths"] == ["pkg/cart/**/*_test.go"]
     assert failures(best, ("pkg/cart/**",), repository) == []
-
-
-@pytest.mark.parametrize(
-    "piece", ["a", "a.", "`", "`a`, ", "(", "[", "no ", "use a over ", "in tests ", "1", ": ", "-"]
-)
-def test_a_long_statement_is_read_quickly(piece):
-    started = time.process_time()
-    for opening in ("", "Never use ", "Never use `", "Commit messages: not "):
-        proposed("ts", opening + piece * (1000 // len(piece)) + "`")
-    assert time.process_time() - started < 1

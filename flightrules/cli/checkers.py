@@ -55,7 +55,7 @@ def try_checker(as_json: bool, **options: Any) -> int:
     \b
     Examples:
       flightrules standards try --pattern 'eval($$$)' --bad 'eval(text)' --good 'model.eval()'
-      flightrules standards try HYG-004 --path src
+      flightrules standards try HYG-004
     """
     from flightrules.authoring.trying import try_checker
     from flightrules.authoring.views import tried_lines
