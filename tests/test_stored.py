@@ -38,3 +38,12 @@ def test_a_released_pack_with_every_built_in_checker_keeps_its_digest_and_its_le
     ran = empty.start(stored["base"]).run("pack", "test")
     assert ran.verdict == ACCEPTED
     assert ran.json["digest"] == stored["digest"]
+
+
+def test_a_released_import_record_still_knows_its_rules_and_what_was_dropped(empty):
+    stored = json.loads((PROJECT / "tests/stored/import.json").read_text())
+    assert empty.start(stored["base"]).run("standards", "import", "--check").verdict == ACCEPTED
+    empty.run("standards", "import", "AGENTS.md")
+    assert empty.git("status", "--short") == ""
+    empty.write({"AGENTS.md": stored["base"]["AGENTS.md"].replace("small functions", "small, pure functions")})
+    assert empty.text("standards", "import", "--check").status == 1

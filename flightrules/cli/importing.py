@@ -24,7 +24,8 @@ _MOST_LISTED = 20
 def import_rules(as_json: bool, **options: Any) -> int:
     """Make draft rules from agent files, guidelines and decision records.
 
-    It reads Cursor and Copilot rules, .claude/rules, AGENTS.md, CLAUDE.md and any other Markdown.
+    It reads AGENTS.md, CLAUDE.md and GEMINI.md; the rule files of Claude Code, Cline, Copilot, Cursor, Kiro and
+    Windsurf; and any other Markdown or AsciiDoc.
     An edited source revises its rules. With no PATH, it reads the sources that were imported before.
 
     \b
