@@ -9,34 +9,42 @@ from typing import NamedTuple
 
 from flightrules.authoring.suggestions.languages import SPOKEN
 from flightrules.authoring.suggestions.places import Place, take_places
-from flightrules.authoring.suggestions.statement import CONDITION, EXCEPTION, SPAN, Statement, clauses
+from flightrules.authoring.suggestions.statement import CONDITION, EXCEPTION, HEDGE, SPAN, Statement, clauses
 
 _MAX_CLAUSE = 300
-_NOT = r"(?:never|do not|don't|(?:must|should|shall|may) (?:not|never)|mustn't|shouldn't|cannot|can't)"
+NOT = r"(?:never|do not|don't|(?:must|should|shall|may) (?:not|never)|mustn't|shouldn't|cannot|can't)"
 _VERB = (
     r"(?P<verb>import(?:ing)?(?: anything)?(?: from)?|imports? (?:from|of)|depend(?:ing)? on|us(?:e|ing)(?: of)?"
     r"|usage of|call(?:ing)?|add(?:ing)?|introduc(?:e|ing)|writ(?:e|ing)|leav(?:e|ing)|commit(?:ting)?|reach for"
+    r"|access(?:ing)?|invok(?:e|ing)|rely(?:ing)? on|resort(?:ing)? to|defin(?:e|ing)|declar(?:e|ing)"
     r"|contain|include|(?:add|introduce|use|write) or (?:use|add|introduce|suggest))"
 )
 _SUBJECT = (
     rf"(?:(?:(?:code|files|modules|packages) (?:in|under) |the )?(?P<where>{SPAN})(?: package| module| layer| code)? "
     r"|(?P<tests>tests|test code) |(?P<shipped>production code) |(?:you|we|(?:new |all )?code|agents|please) )?"
 )
-_CHOOSE = r"(?:always |must |should |strongly )?(?P<verb>use|prefer(?: using)?|favou?r|call|import from)"
-_AGAINST = r"(?:,? instead of|,? rather than|,? in place of| over|,? (?:and |but )?(?:not|never))(?: using)?"
+_CHOOSE = (
+    r"(?:(?:must |should )?always |must |should |strongly )?"
+    r"(?P<verb>use|prefer(?: using| to use)?|favou?r|call|import from|reach for|go through|stick to)"
+)
+_AGAINST = (
+    r"(?:,? instead of|,? rather than|,? in place of| over|,? (?:and |but )?(?:not|never))(?: using| calling| use)?"
+)
 _FORBIDDEN = r"(?:strictly )?(?:forbidden|banned|prohibited|disallowed|not allowed|not permitted)"
 _THINGS, _OTHER = r"(?P<things>.+)", r"(?P<other>.{1,140}?)"
 _FORMS = [
     re.compile(form, re.IGNORECASE)
     for form in (
-        rf"(?:ensure )?{_SUBJECT}(?:{_NOT}|(?:always |should |must |strictly )?avoid|(?:absolutely )?no)"
+        rf"(?:ensure )?{_SUBJECT}(?:{NOT}|(?:always |should |must |strictly )?avoid|(?:absolutely )?no)"
         rf"(?: {_VERB})? {_THINGS}",
         rf"{_SUBJECT}{_CHOOSE} {_OTHER}{_AGAINST} {_THINGS}",
+        rf"(?:instead of|rather than) (?P<things>{SPAN}),? {_OTHER} (?:should|must) be used",
+        rf"{_OTHER} (?:(?:should|must) be used|(?:is|are) preferred){_AGAINST} {_THINGS}",
         r"(?:instead of|rather than) (?:using )?(?P<things>[^,]{1,100}), (?:always )?(?:use|prefer) (?P<other>.+)",
         rf"(?P<other>{SPAN}){_AGAINST} {_THINGS}",
-        rf"(?P<things>{SPAN}) is deprecated(?=$|,)(?:, use .+)?",
+        rf"(?P<things>{SPAN}(?:(?:,|,? and) {SPAN}){{0,6}}) (?:is|are) deprecated(?:, use .+| in favou?r of .+)?",
         rf"replace (?P<things>{SPAN}) with (?P<other>.+)",
-        rf"(?:the use of |using )?(?P<things>.{{1,100}}?) (?:(?:is|are) {_FORBIDDEN}|{_NOT} be (?P<verb>used|called"
+        rf"(?:the use of |using )?(?P<things>.{{1,100}}?) (?:(?:is|are) {_FORBIDDEN}|{NOT} be (?P<verb>used|called"
         r"|imported))(?:,? use .{1,100})?",
     )
 ]
@@ -46,20 +54,33 @@ _BENEFIT = (
     r"|logging|debugging|(?:debug )?output)\b"
 )
 _END = re.compile(
-    r",? (?:because|since|so that|as (?:it|they|this)|in favou?r of|to (?:avoid|prevent|ensure|improve|keep|reduce"
-    rf"|maintain)|for {_BENEFIT}(?=$| and|,| (?:code|readab|perform|type|error|tree|maint|consist)))"
+    r",? (?:because|since|so that|as (?:it|they|this|these)|in favou?r of|to (?:avoid|prevent|ensure|improve|keep"
+    rf"|reduce|maintain)|for {_BENEFIT}(?=$| and|,| (?:code|readab|perform|type|error|tree|maint|consist)))"
     r"| which\b|, (?:which|so|it|they|we)\b|(?:,| and|, and| but) (?:always |instead,? )?(?:use|prefer)\b|, instead\b",
     re.IGNORECASE,
 )
 _NEXT_BAN = re.compile(
     r",? and (?=(?:never|do not|don't|avoid|no) )|, (?=(?:never use|do not|don't|avoid|no|use) )", re.I
 )
+_IN_THIS_PROJECT = re.compile(r"^In [A-Z]\w{1,30}, (?=we (?:do not|don't|never) )")
+LISTED = rf"{SPAN}(?:(?:,|,? or|,? and| ?/) ?{SPAN}){{0,12}}(?:,? etc\.?)?"
+_KIND_WITH_MEMBERS = re.compile(
+    r"\b(?P<lead>use|using|import|add|call|no|avoid|of|than|over) (?P<kind>(?:[\w-]{1,30} ){0,3}(?:functions|methods"
+    r"|apis|macros|modules|libraries|packages|classes|colou?rs|directives|suppressions|globals|elements|aliases))"
+    rf"(?: \((?:e\.g\.,? |like |such as )?(?P<aside>{LISTED})\)|,? (?:like|such as) (?P<listed>{LISTED}))",
+    re.IGNORECASE,
+)
+_A_MATTER_OF_DEGREE = re.compile(r"\b(?:too|many|multiple|redundant|unused|duplicate\w*|nested|extra|large|and|or)\b")
+_DIRECTLY = re.compile(rf" directly(?=$|,)|(?<= )direct (?={SPAN})", re.IGNORECASE)
+_REPLACEMENT = re.compile(
+    rf"(?<!not )(?<!n't )(?<!never )\b(?:use|prefer|through|via) (?:the |our )?{SPAN}", re.IGNORECASE
+)
 _SEPARATOR = re.compile(r",? (?:or|and|nor) |, | ?/ ?(?=§)")
 _ASIDE = re.compile(r" ?\(([^()]{0,200})\)")
 _HARMLESS_ASIDE = re.compile(rf"(?:use|prefer|see|e\.g|from|forbidden|enforced|banned|deprecated|it|they)\b|{SPAN}$")
 _UNIVERSAL = re.compile(rf" for (?:every|all) [\w -]{{1,40}}$| for {_BENEFIT}$| from {SPAN}", re.IGNORECASE)
 _NEGATIVE_LABEL = re.compile(
-    rf"(?:\w+ ){{0,2}}(?:{_NOT}|don'ts|avoid|forbidden|banned|prohibited)(?: use| patterns)?", re.IGNORECASE
+    rf"(?:\w+ ){{0,2}}(?:{NOT}|don'ts|avoid|forbidden|banned|prohibited)(?: use| patterns)?", re.IGNORECASE
 )
 _DOUBTFUL_LABEL = re.compile(
     r"\b(?:bad|wrong|incorrect|anti-?patterns?|mistakes?|pitfalls?|smells?|detect|examples?|optional|flag|reject)\b",
@@ -87,10 +108,12 @@ class Ban(NamedTuple):
 def flat_clauses(statement: Statement) -> Iterator[tuple[str, list[Place]]]:
     """The clauses that nothing around them qualifies, each with where it holds."""
     text, places = take_places(statement.text, statement, only_exclusions=True)
-    if EXCEPTION.search(text):
+    if EXCEPTION.search(HEDGE.sub("", text)):
         return
     for sentence in statement._replace(text=text).sentences:
-        parts, label = clauses(sentence), ""
+        if HEDGE.search(sentence):
+            return
+        parts, label = clauses(_IN_THIS_PROJECT.sub("", sentence)), ""
         for (clause, sign), (following, _) in zip(parts, [*parts[1:], ("", "")], strict=True):
             rest, own = take_places(clause, statement)
             # What comes later may be meant only for the case that this clause sets out.
@@ -104,6 +127,13 @@ def flat_clauses(statement: Statement) -> Iterator[tuple[str, list[Place]]]:
             places = places + own + _places_of_label(label)
             if _CIRCUMSTANCE.search(rest):
                 break
+
+
+def plain_clauses(statement: Statement) -> Iterator[tuple[str, list[Place]]]:
+    """The flat clauses, without their brackets and their reasons."""
+    for clause, places in flat_clauses(statement):
+        if plain := without_asides(clause):
+            yield _END.split(plain)[0].strip(" ,:"), places
 
 
 def _parts(clause: str, label: str) -> list[str]:
@@ -132,10 +162,27 @@ def _places_of_label(label: str) -> list[Place]:
     return [Place("language", SPOKEN[word]) for word in words if word in SPOKEN][:1]
 
 
-def read_ban(clause: str, places: list[Place], statement: Statement) -> Ban | None:
+def _members(kind: re.Match[str]) -> str:
+    """A ban on "blocking functions such as `a`" is at least a ban on `a`."""
+    if any(map(CONDITION.fullmatch, kind["kind"].split())) or _A_MATTER_OF_DEGREE.search(kind["kind"]):
+        return kind[0]
+    return f"{kind['lead']} {' or '.join(re.findall(SPAN, kind['aside'] or kind['listed']))}"
+
+
+def without_asides(clause: str) -> str | None:
+    """None if something in brackets may be a condition."""
     if any(CONDITION.search(aside) and not _HARMLESS_ASIDE.match(aside) for aside in _ASIDE.findall(clause)):
         return None
-    plain = _ASIDE.sub("", clause)
+    return _ASIDE.sub("", clause)
+
+
+def read_ban(clause: str, places: list[Place], statement: Statement) -> Ban | None:
+    plain = without_asides(_KIND_WITH_MEMBERS.sub(_members, clause))
+    if plain is None:
+        return None
+    # With a replacement named, "directly" only says that the replacement does it for you.
+    if _REPLACEMENT.search(statement.text):
+        plain = _DIRECTLY.sub("", plain)
     found = next(filter(None, (form.fullmatch(plain) for form in _FORMS)), None)
     if found is None:
         return None
@@ -147,5 +194,5 @@ def read_ban(clause: str, places: list[Place], statement: Statement) -> Ban | No
     if "where" in parts:
         subject.append(Place("inside", tuple(statement.code_in(parts["where"]))))
     is_of_imports = parts.get("verb", "").lower().startswith(("import", "depend"))
-    may_list_verbs = "verb" not in parts and bool(re.search(rf"{_NOT} $", plain[: found.start("things")], re.I))
+    may_list_verbs = "verb" not in parts and bool(re.search(rf"{NOT} $", plain[: found.start("things")], re.I))
     return Ban(things, is_of_imports, places + subject, clause, may_list_verbs)

@@ -10,10 +10,10 @@ from flightrules.authoring.suggestions.constructs import Construct
 from flightrules.authoring.suggestions.context import Context
 from flightrules.authoring.suggestions.import_rules import import_candidate
 from flightrules.authoring.suggestions.known_advice import displaced_by
-from flightrules.authoring.suggestions.known_bans import constructs_named
+from flightrules.authoring.suggestions.known_bans import PYTHON_ASSERT, constructs_named
 from flightrules.authoring.suggestions.languages import JS, PROGRAMMING, Language
 from flightrules.authoring.suggestions.layout import Entries
-from flightrules.authoring.suggestions.places import Place, of_languages, scope_of
+from flightrules.authoring.suggestions.places import Place, of_languages, only_tests, scope_of
 from flightrules.authoring.suggestions.statement import CONDITION, SPAN
 
 _FILLER_BEFORE = re.compile(
@@ -23,10 +23,11 @@ _FILLER_BEFORE = re.compile(
 )
 _FILLER_AFTER = re.compile(
     r" (?:types?|calls?|statements?|keyword|functions?|methods?|class|macros?|annotations?|decorators?|comments?"
-    r"|directives?|blocks?|clauses?|operator|declarations?|hooks?|helpers?|casts?|casting|usage|syntax|attributes?|chains?|chaining|api)$",
+    r"|directives?|blocks?|clauses?|operator|declarations?|hooks?|helpers?|casts?|casting|usage|syntax|attributes?|chains?|chaining|api"
+    r"|tags?|elements?|components?|classes)$",
     re.IGNORECASE,
 )
-_ADVICE = re.compile(r"(?:always |we )?(?:use|prefer|favou?r|put|keep|place) (.+)", re.IGNORECASE)
+_ADVICE = re.compile(r"(?:always |we )?(?:use|prefer|favou?r|put|keep|place|wrap) (.+)", re.IGNORECASE)
 _RECOMMENDED = re.compile(rf"(?:^|[.;,:(\u2014-] ?|but |and |may |can )(?:use|keep) {SPAN}", re.IGNORECASE)
 _ASIDE = re.compile(r" \([^()]{0,200}\)")
 _ABOUT_NAMES = re.compile(
@@ -51,8 +52,7 @@ def code_candidates(context: Context) -> Iterator[Candidate]:
             elif not ban.is_of_imports:
                 yield from _candidates(_constructs(ban, scope, context), scope, ban.places, clause, context)
         if advice := _ADVICE.fullmatch(statement.restored(_ASIDE.sub("", clause))):
-            displaced = displaced_by(advice[1])
-            yield from _candidates([displaced] if displaced else [], scope, places, clause, context)
+            yield from _candidates(displaced_by(advice[1]), scope, places, clause, context)
 
 
 def _constructs(ban: Ban, scope: Entries, context: Context) -> list[Construct]:
@@ -67,6 +67,9 @@ def _constructs(ban: Ban, scope: Entries, context: Context) -> list[Construct]:
         if any(code in recommended and spans.count(code) > 1 for code in context.statement.code_in(thing)):
             return []
         constructs += meant
+    # A Python test cannot do without it, so the rule is about one use of it.
+    if PYTHON_ASSERT in constructs and only_tests(context.layout, scope):
+        constructs.remove(PYTHON_ASSERT)
     return constructs
 
 
@@ -83,9 +86,11 @@ def _meant_by(thing: str, context: Context) -> list[Construct]:
     for words in (thing, trimmed, core):
         if known := constructs_named(statement.restored(words).replace("`", "")):
             return known
-    if not re.fullmatch(SPAN, core) or _ABOUT_NAMES.search(statement.text):
+    if not re.fullmatch(SPAN, core):
         return []
     (code,) = statement.code_in(core)
+    if _ABOUT_NAMES.search(statement.text) and not code.startswith(("@", "<", "#[")):
+        return []
     if context.layout.named(code) or ("(" not in code and _ABOUT_SETTINGS.search(statement.text)):
         return []
     construct = construct_in(code, is_called=trimmed.endswith(("call", "calls", "function")))

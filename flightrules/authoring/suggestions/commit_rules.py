@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from flightrules.authoring.candidates import Candidate, Example
 from flightrules.authoring.suggestions.context import Context
+from flightrules.authoring.suggestions.known_bans import EMOJI
 from flightrules.authoring.suggestions.statement import EXCEPTION
 
 _NO = r"\b(?:no|not|never|don't|avoid|without|omit)\b"
@@ -57,11 +58,25 @@ _NO_AGENT = _Form(
 _NO_PREFIX = _Form("forbid-message", f"^({'|'.join(_TYPES)}){_AFTER_TYPE}", "fix: round tax per line")
 # Any type will do, since the types that a statement lists are more often examples than all that there are.
 _ANY_PREFIX = _Form("require-message", rf'^([a-z][\w-]*{_AFTER_TYPE}\S|Revert ")', _PLAIN, "fix(cart): round tax")
+_NOT_IMPERATIVE = "(add|fix|updat|remov|chang|implement|refactor|renam|improv|creat|delet|mov)(ed|es|ing)|adds"
 _SUBJECT_FORMS = [
     (rf"{_NO}[\w ]{{0,40}} (?:period|full stop|dot)\b", _Form("forbid-message", r"^.*\.$", f"{_PLAIN}.")),
     (
         r"(?<!not )(?<!n't )\bcapitali[sz]e (?:the )?(?:subject|title)",
         _Form("forbid-message", "^[a-z]+ ", _PLAIN.lower()),
+    ),
+    (
+        r"^(?!.*\b(?:not|never|n't) (?:use |in )?(?:the )?imperative).*\bimperative\b",
+        _Form("forbid-message", rf"^([\w-]+{_AFTER_TYPE})?(?i:{_NOT_IMPERATIVE}) ", "Added tax per line"),
+    ),
+    (
+        rf"{_NO} (?:reference|mention|include|put) issue(?:s| numbers) in (?:commits|commit messages)$",
+        # A forge adds "(#12)" to a squashed commit, and that is a pull request.
+        _Form("forbid-message", r"(?m)(^|\s)#\d+\b", f"{_PLAIN}\n\nFixes #12", f"{_PLAIN} (#12)"),
+    ),
+    (
+        rf"{_NO}(?: use| add| include| put)? emojis? in (?:\w+ )?(?:commit|pr title|pull request title|subject)",
+        _Form("forbid-message", EMOJI, f"{_PLAIN} \u2728"),
     ),
 ]
 _MERGES = re.compile(

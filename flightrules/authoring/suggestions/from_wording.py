@@ -6,13 +6,24 @@ from flightrules.authoring.candidates import Candidate
 from flightrules.authoring.suggestions.change_rules import change_candidates
 from flightrules.authoring.suggestions.code_rules import code_candidates
 from flightrules.authoring.suggestions.commit_rules import commit_candidates
+from flightrules.authoring.suggestions.companion_rules import companion_candidates
 from flightrules.authoring.suggestions.context import Context
 from flightrules.authoring.suggestions.file_rules import file_candidates
 from flightrules.authoring.suggestions.layout import Layout
+from flightrules.authoring.suggestions.new_file_rules import new_file_candidates
+from flightrules.authoring.suggestions.shape_rules import shape_candidates
 from flightrules.authoring.suggestions.statement import EXCEPTION, read_body, read_statement
 from flightrules.model.records import Rule
 
-_READERS = (commit_candidates, change_candidates, file_candidates, code_candidates)
+_READERS = (
+    commit_candidates,
+    change_candidates,
+    file_candidates,
+    code_candidates,
+    shape_candidates,
+    new_file_candidates,
+    companion_candidates,
+)
 
 
 class Proposer:

@@ -3,10 +3,21 @@
 import re
 
 from flightrules.authoring.suggestions.constructs import Construct, call, whole
-from flightrules.authoring.suggestions.known_bans import FIXED_PORT, LOCAL_IMPORT
+from flightrules.authoring.suggestions.known_bans import FIXED_PORT, LOCAL_IMPORT, LOCAL_USE, constructs_named
 from flightrules.authoring.suggestions.languages import JS, PROGRAMMING
 
 _GO, _PY = ("go",), ("python",)
+_AT_THE_TOP = r"top-level imports|(?:all )?imports at (?:the )?top(?: of (?:the |each )?(?:file|module))?"
+_OPPOSITES = {
+    r"(?:es ?modules?|esm)(?: syntax| imports)?(?: only| exclusively)?": "commonjs",
+    r"function(?:al)? (?:react )?components(?: (?:with|and) (?:react )?hooks| only| exclusively)?": "class components",
+    r"strict equality|`===`(?: and `!==`)?": "loose equality",
+    r"f-strings(?: for (?:string )?(?:formatting|interpolation))?": "str.format",
+    r"single backticks(?: for [\w ]{1,40} in docstrings)?,? not double backticks": "double backticks",
+    r"`[\w\[\]]{1,20} \| None`(?: syntax)?(?: for optional (?:types|values))?": "Optional",
+}
+"""The opposite by its name among the known bans."""
+
 _DISPLACED = [
     (re.compile(words, re.IGNORECASE), construct)
     for words, construct in (
@@ -17,10 +28,22 @@ _DISPLACED = [
             Construct(_GO, r"\berr\s*[!=]=\s*(?:\w+\.)?Err[A-Z]\w*", "run(err == ErrGone)"),
         ),
         (
-            r"(?:`fmt\.Errorf` with )?`%w` (?:to|for|when) (?:preserv|wrap)\w* (?:errors?|error chains?)",
+            r"(?:`fmt\.Errorf` with )?`%w` (?:to|for|when) (?:preserv|wrap)\w* (?:errors?|error chains?)"
+            r"|`%w`(?: verb)? for error wrapping|errors (?:with|using) `(?:%w|fmt\.Errorf\([^`]{0,60}%w[^`]{0,20})`",
             Construct(_GO, r'^[^/]*\bfmt\.Errorf\("[^"%]*%[vs]", err\)', 'fmt.Errorf("read: %v", err)', within=""),
         ),
-        (r"top-level imports|(?:all )?imports at (?:the )?top(?: of (?:the |each )?(?:file|module))?", LOCAL_IMPORT),
+        (_AT_THE_TOP, LOCAL_IMPORT),
+        (_AT_THE_TOP, LOCAL_USE),
+        *((words, construct) for words, name in _OPPOSITES.items() for construct in constructs_named(name)),
+        (
+            r"(?:the )?`node:` (?:prefix|protocol)(?: (?:for|when importing) (?:node(?:\.js)? )?built-?in[\w ]{0,9})?",
+            whole(
+                JS,
+                r"""\bfrom ["'](?:fs|path|os|crypto|url|util|http|https|stream|child_process)(?:/promises)?["']""",
+                'import fs from "fs";',
+                within="",
+            ),
+        ),
         (
             r"`?interfaces?`? (?:over|instead of) `?types?`?(?: aliases)?(?: for objects?(?: shapes| types)?)?",
             whole(("typescript",), r"\btype\s+\w+\s*=\s*\{", "type Order = { id: string };"),
@@ -45,6 +68,6 @@ _DISPLACED = [
 ]
 
 
-def displaced_by(advice: str) -> Construct | None:
-    """`advice` is what follows "use" or "prefer"."""
-    return next((construct for words, construct in _DISPLACED if words.fullmatch(advice)), None)
+def displaced_by(advice: str) -> list[Construct]:
+    """`advice` is what follows "use", "prefer" or "wrap"."""
+    return [construct for words, construct in _DISPLACED if words.fullmatch(advice)]

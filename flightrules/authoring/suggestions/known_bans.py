@@ -11,6 +11,13 @@ FIXED_PORT = Construct(_GO, r'\bListen\w*\((?:"\w+", *)?"[\w.]*:[1-9]\d*"', 'net
 LOCAL_IMPORT = Construct(
     _PY, "", "def run():\n    from shop import cart", "from $M import $N", narrowing=(("inside", "def $F($$$): $$$"),)
 )
+LOCAL_USE = Construct(_RS, "", "use shop::Cart", "use $M;", narrowing=(("inside", "fn $F($$$) { $$$ }"),))
+PYTHON_ASSERT = Construct(_PY, r"^\s*assert\b", "assert value")
+EMOJI = "[\U0001f300-\U0001faff\u2705\u274c\u2728]"
+_CATCH_ALL = r"catch(?:ing)? (?:the |a )?(?:(?:general|generic|broad|base|java) ){0,2}(?:java\.lang\.)?Exception"
+_IMPL = r"Impl suffix(?:es)?(?: (?:for|on) (?:implementations|classes|types))?"
+_JS_SKIP = Construct(JS, r"\b(?:it|test|describe)\.skip\b", "it.skip(name)")
+_PYTHON_SKIP = whole(_PY, r"@(?:pytest\.mark|unittest)\.skip\b", "@pytest.mark.skip\ndef test_run(): ...")
 _BANNED: list[tuple[str, Construct]] = [
     (r"(?:explicit |type )?any", Construct(_TS, r"(?:[:<|,]\s*|\bas\s+)any\b", "let value: any", "any")),
     (r"as any|any cast(?:s|ing)?", Construct(_TS, r"\bas\s+any\b", "run(value as any)", "$A as any")),
@@ -102,7 +109,7 @@ _BANNED: list[tuple[str, Construct]] = [
     ),
     (r"any", Construct(_GO, r"\bany\b", "var value any")),
     (r"assert", Construct(_GO, r"\bassert\.[A-Z]\w*\(", "assert.True(t, ok)")),
-    (r"assert", Construct(_PY, r"^\s*assert\b", "assert value")),
+    (r"assert", PYTHON_ASSERT),
     (r"(?:inline|local|function-level|function-local) imports?|imports inside functions", LOCAL_IMPORT),
     (r"(?:promise )?\.?then(?:\(\))?", Construct(JS, r"\.then\(", "load().then(run)", "$A.then($$$)")),
     (
@@ -111,6 +118,33 @@ _BANNED: list[tuple[str, Construct]] = [
     ),
     (r"(?:react\.|React\.)?FC", Construct(_TS, r"\bReact\.FC\b|:\s*FC\b", "let Cart: React.FC")),
     (r"force[ -]unwrap(?:s|ping)?", Construct(("swift",), r"[\w)\]]![.),\s]", "run(value!)")),
+    (r"(?:inline|local|function-level|function-local) imports?|imports inside functions", LOCAL_USE),
+    (r"(?:inline|dynamic) imports?|(?:await )?import\(\)", Construct(JS, r"\bawait\s+import\(", "await import(name)")),
+    (r"try ?/ ?catch|try-catch", Construct(JS, r"\btry\s*\{", _TRY)),
+    (r"for ?(?:\.\.\.?|-)in(?: loops?)?", Construct(JS, r"\bfor\s*\(\w+ \w+ in\b", "for (const key in map) {}")),
+    (r"(?:React\.)?(?:PropTypes|propTypes)", Construct(JS, r"\bPropTypes\.", "run(PropTypes.string)")),
+    (r"dangerouslySetInnerHTML", Construct(JS, r"\bdangerouslySetInnerHTML\b", "run({ dangerouslySetInnerHTML })")),
+    (r"(?:java )?swing", whole(_JVM, r"^import\s+javax\.swing\b", "import javax.swing.JFrame;")),
+    (r"(?:e\.)?printStackTrace(?:\(\))?", Construct(_JVM, r"\.printStackTrace\(\)", "error.printStackTrace()")),
+    (r"var", Construct(("java", "csharp"), r"\bvar\s+\w+\s*=", "var value = 1")),
+    (r"async void", whole(("csharp",), r"\basync\s+void\b", "class Example { async void Run() {} }")),
+    (r"\.?format\(\)|str\.format(?:\(\))?", Construct(_PY, r"[\"']\.format\(", '"{}".format(value)', within="")),
+    (r"double backticks", whole(_PY, r"(?:^|[^`])``[^`\s][^`]*``", '"""Returns ``None``."""', within="")),
+    (r"skip(?:ped|ping)? tests|(?:it|test|describe)?\.skip(?:\(\))?", _JS_SKIP),
+    (r"skip(?:ped|ping)? tests", _PYTHON_SKIP),
+    (_CATCH_ALL, Construct(_PY, r"\bexcept\s+Exception\b", "try:\n    run()\nexcept Exception:\n    raise")),
+    (_CATCH_ALL, Construct(("java",), r"\bcatch\s*\((?:final )?Exception\b", "try { run(); } catch (Exception e) {}")),
+    (r"emojis?", whole(PROGRAMMING, EMOJI, 'run("\u2705")', within="")),
+    (
+        r"I[ -]prefix(?:es)? (?:for|on) interfaces?(?: names)?|prefix interfaces?(?: names)? with (?:an )?I",
+        whole(_TS, r"\binterface\s+I[A-Z][a-z]", "interface IOrder {}"),
+    ),
+    (_IMPL, whole(_GO, r"^type\s+\w+Impl\b", "type cartImpl struct{}")),
+    (_IMPL, whole((*_JVM, *_TS, "csharp"), r"\bclass\s+\w+Impl\b", "class CartImpl {}")),
+    (
+        r"Get prefix(?:es)? (?:for|on) getters|prefix getters with Get",
+        whole(_GO, r"^func \([^)]+\) Get[A-Z]\w*\(\)", "func (c Cart) GetTotal() int { return 0 }"),
+    ),
     (r"em[ -]?dash(?:es)?", whole(PROGRAMMING, "\u2014", "run() \u2014", within="")),
     (r"TODOs?", Construct(PROGRAMMING, r"\bTODO\b", "TODO: mend this", within="comments")),
     (r"FIXMEs?", Construct(PROGRAMMING, r"\bFIXME\b", "FIXME: mend this", within="comments")),

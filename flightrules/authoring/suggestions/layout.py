@@ -73,7 +73,9 @@ class Layout:
             except ValueError:
                 return None
         nested = [f"{entry.removesuffix('/**')}/{path}" for entry in scope]
-        for whole in (*nested, path):
+        folders = {folder for entry in scope if "/" in path for folder in ancestors(entry) if folder}
+        above = [f"{folder}/{path}" for folder in sorted(folders, reverse=True)]
+        for whole in (*nested, path, *above):
             if whole in self.files or whole in self.folders:
                 return whole
         for tail in (path, path.replace(".", "/")):

@@ -14,12 +14,15 @@ _PATHS = rf"(?:the )?{SPAN}(?:(?:,|,? or|,? and) {SPAN}){{0,6}}(?: (?:folder|dir
 _LANGUAGE = "|".join(map(re.escape, SPOKEN))
 _OUT = r"(?:outside(?: of)?|(?:except|other than) (?:in|for|under|inside))"
 _IN = r"(?:in|inside|within|under)"
+_ROLES = "components|controllers|handlers|services|routes|views|reducers|resolvers|repositories|migrations"
 _PHRASES = {
     "not_tests": rf"{_OUT} {_TESTS}(?: where {SPAN} is acceptable)?|in non-test (?:code|files)",
     "shipped": r"in (?:production|prod|shipped)(?: code(?: ?paths)?| paths| source)?",
-    "tests": rf"(?:{_IN}|when writing) (?:the |all |new )?{_TESTS}",
+    "tests": rf"(?:{_IN}|when writing) (?:the |all |new |any )?{_TESTS}",
     "outside": rf"{_OUT} {_PATHS}",
     "inside": rf"{_IN} {_PATHS}",
+    "role": rf"{_IN} (?:{_ROLES})",
+    "here": r"(?:in|from(?: anything in)?) this (?:directory|folder|package|module|crate)",
     "added": r"(?:in|for) new files",
     "language": rf"(?:in|for|when writing) (?:all |new )?(?:{_LANGUAGE})(?: code| files)?",
     "everywhere": r"anywhere|at all(?: costs| times)?|entirely|ever|(?:in|for) (?:new|committed|all|any|your) code"
@@ -40,7 +43,7 @@ _EXCLUSIONS = ("not_tests", "outside")
 class Place(NamedTuple):
     kind: str
     names: tuple[str, ...] = ()
-    """Paths as they are written, or languages."""
+    """Paths as they are written, languages, or the name of a folder."""
 
 
 def take_places(text: str, statement: Statement, *, only_exclusions: bool = False) -> tuple[str, list[Place]]:
@@ -52,7 +55,8 @@ def take_places(text: str, statement: Statement, *, only_exclusions: bool = Fals
         if only_exclusions and kind not in _EXCLUSIONS:
             return phrase[0]
         spoken = [name for word in phrase[0].lower().split() for name in SPOKEN.get(word, ())]
-        places.append(Place(kind, tuple(spoken if kind == "language" else statement.code_in(phrase[0]))))
+        names = {"language": spoken, "role": phrase[0].lower().split()[-1:]}
+        places.append(Place(kind, tuple(names.get(kind, statement.code_in(phrase[0])))))
         return ""
 
     rest = " ".join(_PHRASE.sub(take, text).replace("()", "").split())
@@ -87,12 +91,20 @@ def scope_of(places: list[Place], layout: Layout, scope: Entries) -> Entries | N
 def _within(place: Place, layout: Layout, scope: Entries) -> Entries | None:
     match place.kind:
         case "tests":
-            return scope if _only_tests(layout, scope) else _tests(layout, scope)
+            return scope if only_tests(layout, scope) else _tests(layout, scope)
         case "not_tests":
             return without(scope, entries_for_tests(layout, scope))
         case "shipped":
             aside = [entry for entry in _NOT_SHIPPED if layout.select((entry,))]
             return without(scope, entries_for_tests(layout, scope) + aside)
+        case "here":
+            return scope or None
+        case "role":
+            name = place.names[0]
+            outermost = [path for path in layout.named(name) if path.split("/").count(name) == 1]
+            inside = layout.narrowed(scope, [path for path in outermost if path in layout.folders])
+            # A component's tests lie beside it, and are not components.
+            return inside and without(inside, entries_for_tests(layout, inside))
         case "language":
             return of_languages(layout, scope, place.names)
         case "inside" | "outside":
@@ -103,7 +115,7 @@ def _within(place: Place, layout: Layout, scope: Entries) -> Entries | None:
     return scope
 
 
-def _only_tests(layout: Layout, scope: Entries) -> bool:
+def only_tests(layout: Layout, scope: Entries) -> bool:
     return not layout.languages(without(scope, entries_for_tests(layout, scope)))
 
 

@@ -6,6 +6,9 @@ from typing import NamedTuple
 SPAN = r"§\d{1,3}"
 """Stands for a code span, so that nothing in code is read as English."""
 
+HEDGE = re.compile(r"\b(?:where|when|whenever|if) (?:possible|practical|feasible|applicable|appropriate)\b", re.I)
+"""The exceptions that soften only their own sentence."""
+
 EXCEPTION = re.compile(
     r"\b(?:unless|except|exceptions?:|exception (?:is|of)|(?:only|one|sole) exception|other than|apart from|excluding"
     r"|exempt\w*|sparingly|last resort|acceptable|tolerated|(?:is|are|'s) (?:still |only )?(?:ok|okay|fine|allowed"
@@ -29,9 +32,13 @@ _BARE_CODE = re.compile(
 _LINK = re.compile(r"\[([^\[\]]{1,200})\]\([^()\s]{1,300}\)")
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)(?<!etc)(?<!\bvs)[.!](?: |$)")
 _DASH = r" ?[\u2013\u2014] ?| --? "
-_CONTRAST_AFTER_A_BREAK = re.compile(rf"(?:{_DASH}|; )(?=(?:not|never) (?:(?:bare|raw|plain|the) )?§)", re.IGNORECASE)
+_CONTRAST_AFTER_A_BREAK = re.compile(
+    rf"(?:{_DASH}|; )(?=(?:not|never) (?:(?:bare|raw|plain|the|from) )?§)", re.IGNORECASE
+)
 _CONTRAST_IN_BRACKETS = re.compile(r" \(((?:not|never|instead of|rather than) [^()]{1,120})\)", re.IGNORECASE)
-_BREAK = re.compile(rf"({_DASH}|; |: )")
+_BREAK = re.compile(rf"({_DASH}|; |: )(?![^()]{{0,200}}\))")
+"""Not one inside brackets."""
+
 _FENCE = re.compile(r"^ {0,8}(?:```|~~~)")
 _LABEL = re.compile(r"\W{0,8}(?:(good|correct|right|prefer\w*|do)|bad|wrong|incorrect|avoid|don't|not)\b", re.I)
 
@@ -59,7 +66,7 @@ def read_statement(markdown: str) -> Statement:
         spans.append((code[code.lastindex or 0]).strip())
         return f"§{len(spans) - 1}"
 
-    text = " ".join(markdown[:2000].replace("§", " ").replace("\u2019", "'").split())
+    text = " ".join(markdown[:2000].replace("§", " ").replace("\u2019", "'").replace('\\"', '"').split())
     text = _LINK.sub(r"\1", _CODE.sub(mask, text))
     text = _BARE_CODE.sub(mask, text).replace("*", "").replace("\u274c", "Bad:").replace("\u2705", "")
     text = re.sub(rf'"({SPAN})"', r"\1", text)
