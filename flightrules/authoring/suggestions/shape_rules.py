@@ -86,6 +86,7 @@ def _source(clause: str, scope: Entries, context: Context) -> Iterator[Candidate
     if not all(re.fullmatch(r"\w+", name) for name in names) or not re.fullmatch(r"[\w@~][\w@:./-]*", wrong):
         return
     module, listed = re.escape(wrong), "|".join(names)
+    family: tuple[str, ...]
     for language in layout.main_languages(scope):
         if language.name in JS:
             pattern = rf"""^import\s[^"']*\b(?:{listed})\b[^"']*["']{module}["']"""
