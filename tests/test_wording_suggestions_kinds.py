@@ -9,7 +9,7 @@ from flightrules.repo.repository import discover
 from tests.test_wording_suggestions import COMMON, TREES, failures
 
 WIDGETS = [f"src/components/{name}{kind}.tsx" for name in ("Cart", "Menu") for kind in ("", ".test", ".stories")]
-PATHS = {**TREES, "ui": [*TREES["ts"], *WIDGETS, "pnpm-lock.yaml"]}
+PATHS = {**TREES, "ui": [*TREES["ts"], *WIDGETS, "pnpm-lock.yaml"], "proto": [*TREES["go"], "api/cart.pb.go"]}
 
 
 def proposed(tree: str, statement: str, scope: tuple[str, ...] = ()) -> list[Candidate]:
@@ -54,6 +54,7 @@ RIGHT = [
     ("py", "Use f-strings.", "checker", "forbid-pattern"),
     ("py", "Never use `raise Exception(...)`.", "pattern", r"\braise\s+Exception\b"),
     ("go", "Wrap errors with `%w`.", "checker", "forbid-pattern"),
+    ("proto", "No `Get` prefix on getters.", "when-paths", ["**", "!*.pb.go"]),
     ("go", "No `Impl` suffix.", "checker", "forbid-pattern"),
     ("go", "Write commit messages in the imperative.", "checker", "forbid-message"),
     ("go", "No emojis in commit messages.", "checker", "forbid-message"),

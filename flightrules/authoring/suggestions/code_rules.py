@@ -13,7 +13,7 @@ from flightrules.authoring.suggestions.known_advice import displaced_by
 from flightrules.authoring.suggestions.known_bans import PYTHON_ASSERT, constructs_named
 from flightrules.authoring.suggestions.languages import JS, PROGRAMMING, Language
 from flightrules.authoring.suggestions.layout import Entries
-from flightrules.authoring.suggestions.places import Place, of_languages, only_tests, scope_of
+from flightrules.authoring.suggestions.places import Place, of_languages, only_tests, scope_of, without
 from flightrules.authoring.suggestions.statement import CONDITION, SPAN
 
 _FILLER_BEFORE = re.compile(
@@ -147,6 +147,7 @@ def _candidate(group: list[Construct], language: Language, scope: Entries, conte
             if (narrower := of_languages(layout, scope, names)) is None:
                 return None
             scope = narrower
+    scope = without(scope, [entry for one in group for entry in one.generated_in if layout.select((entry,))])
     if language not in layout.languages(scope):
         return None
     path = layout.example_path(scope, language)

@@ -143,7 +143,9 @@ _BANNED: list[tuple[str, Construct]] = [
     (_IMPL, whole((*_JVM, *_TS, "csharp"), r"\bclass\s+\w+Impl\b", "class CartImpl {}")),
     (
         r"Get prefix(?:es)? (?:for|on) getters|prefix getters with Get",
-        whole(_GO, r"^func \([^)]+\) Get[A-Z]\w*\(\)", "func (c Cart) GetTotal() int { return 0 }"),
+        whole(_GO, r"^func \([^)]+\) Get[A-Z]\w*\(\)", "func (c Cart) GetTotal() int { return 0 }")._replace(
+            generated_in=("*.pb.go",)
+        ),
     ),
     (r"em[ -]?dash(?:es)?", whole(PROGRAMMING, "\u2014", "run() \u2014", within="")),
     (r"TODOs?", Construct(PROGRAMMING, r"\bTODO\b", "TODO: mend this", within="comments")),
