@@ -81,6 +81,14 @@ def test_work_in_the_body_of_an_old_match_is_not_a_new_finding(repo, pattern, pa
     assert ran.rule()["oldFindings"] == 1
 
 
+def test_code_that_leaves_its_excuse_is_a_new_finding(repo):
+    start(repo, pattern="sleep($$$)", not_inside="'def main($$$): $$$'")
+    repo.write({"src/b.py": "def main() -> None:\n    sleep(1)\n"})
+    assert repo.check().rule()["disposition"] == "passed"
+    repo.land().write({"src/b.py": "def serve() -> None:\n    sleep(1)\n"})
+    assert repo.check().rule()["disposition"] == "failed"
+
+
 def test_inside_narrows_a_rule_whatever_the_function_returns(repo):
     code = "def a():\n  sleep(1)\nasync def b() -> None:\n  if c:\n    sleep(2)\nasync def d(e):\n  sleep(3)\n"
     start(repo, pattern="sleep($$$)", inside="'async def $F($$$): $$$'").write({"src/b.py": code})

@@ -132,6 +132,8 @@ def problem(**fields):
         ({"pattern": "a" * 1001}, "over the limit", "`$$$`"),
         ({"pattern": "a()", "language": "sql"}, "cannot parse `sql`", "forbid-pattern"),
         ({"pattern": "a()", "inside": "b()"}, "no room", "`$$$`"),
+        ({"pattern": "a()", "not_inside": "b()"}, "`not-inside` has no room", "`$$$`"),
+        ({"pattern": "a()", "inside": "b($$$)", "not_inside": "b($$$)"}, "excuses all", "differ"),
         ({"pattern": "a()", "inside": "for $A in", "language": "py"}, "`inside` is not one whole", "write"),
         ({"pattern": "a($B)", "unless": "a($B"}, "`unless` is not one whole", "`a($B)`"),
         ({"pattern": "a()", "unless": "a()"}, "excuses all", "narrower"),

@@ -172,8 +172,8 @@ def test_a_qualified_rule_or_one_that_is_not_about_code_gets_nothing(statement):
     assert proposed("ts", statement) == []
 
 
-def test_rust_tests_cannot_be_left_out_by_path():
-    assert proposed("rs", "No `unwrap()` outside tests.") == []
+def test_rust_tests_are_left_out_by_their_module():
+    assert proposed("rs", "No `unwrap()` outside tests.")[0].fields["not-inside"] == "mod $M { $$$ }"
 
 
 def test_an_exception_in_the_body_counts():

@@ -40,7 +40,7 @@ def _likely_checker(given: Mapping[str, Any]) -> str:
     if any(key.startswith("max-") for key in given):
         return "limit"
     has_variable = re.search(r"(?<!\\)\$(?:\$\$|[A-Z_])", given.get("pattern") or "")
-    is_syntax = has_variable or given.keys() & {"pattern-file", "inside", "unless", "language"}
+    is_syntax = has_variable or given.keys() & {"pattern-file", "inside", "not-inside", "unless", "language"}
     return "forbid-syntax" if is_syntax else "forbid-pattern"
 
 

@@ -56,7 +56,7 @@ _REGEX = Argument("pattern", "regex", required=True)
 _WITHIN = Argument("within", "choice", choices=("code", "comments", "strings"))
 _IMPORTS = (Argument("modules", "list", required=True), Argument("direct-only", "flag", effect="narrows"))
 _SYNTAX = (
-    *(Argument(key, "text") for key in ("pattern", "inside", "unless", "language")),
+    *(Argument(key, "text") for key in ("pattern", "inside", "not-inside", "unless", "language")),
     Argument("pattern-file", "path"),
     Argument("pattern-digest", "derived"),
 )

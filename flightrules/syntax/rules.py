@@ -26,6 +26,21 @@ from flightrules.syntax.words import Need, both
 _EMBEDDED = ("javascript", "css")
 
 
+_KEYS = ("pattern", "inside", "not-inside", "unless")
+_AROUND = ("inside", "not-inside")
+
+
+class _Patterns(NamedTuple):
+    pattern: str
+    inside: str
+    not_inside: str
+    unless: str
+
+    @classmethod
+    def of(cls, rule: Rule) -> "_Patterns":
+        return cls._make(rule.argument(key) or "" for key in _KEYS)
+
+
 class Matcher(NamedTuple):
     grammar: Grammar
     config: Any
@@ -53,8 +68,7 @@ def matchers(rule: Rule, ending: str, *, is_named: bool) -> list[Matcher]:
         return list(_of_file(rule.pattern_text, rule.argument("language"), ending, readable, is_named))
     if language := rule.argument("language"):
         readable = _as_language(BY_NAME[language.lower()], ending, readable, is_named)
-    parts = rule.pattern, rule.argument("inside"), rule.argument("unless")
-    return list(filter(None, (_of_fields(*parts, grammar) for grammar in readable)))
+    return list(filter(None, (_of_fields(_Patterns.of(rule), grammar) for grammar in readable)))
 
 
 def _as_language(language: Grammar, ending: str, readable: list[Grammar], is_named: bool) -> list[Grammar]:
@@ -66,7 +80,8 @@ def _as_language(language: Grammar, ending: str, readable: list[Grammar], is_nam
 
 
 @lru_cache(maxsize=4096)
-def _of_fields(pattern: str, inside: str | None, unless: str | None, grammar: Grammar) -> Matcher | None:
+def _of_fields(patterns: _Patterns, grammar: Grammar) -> Matcher | None:
+    pattern, inside, not_inside, unless = patterns
     if not (own := meaning(pattern, grammar)):
         return None
     rule: dict[str, Any] = {"all": [own.rule]}
@@ -78,7 +93,9 @@ def _of_fields(pattern: str, inside: str | None, unless: str | None, grammar: Gr
     # Where the excuse cannot be written, nothing has it.
     if unless and (excuse := meaning(unless, grammar)):
         rule["all"].append({"not": excuse.rule})
-    hiding = re.compile("|".join(map(comment_in_the_way, filter(None, (pattern, inside, unless)))))
+    if not_inside and (haven := meaning_around(not_inside, grammar)):
+        rule["all"].append({"not": {"inside": haven.rule | {"stopBy": "end"}}})
+    hiding = re.compile("|".join(map(comment_in_the_way, filter(None, patterns))))
     commented = any_kind(grammar.comments)
     if own.kinds and not inside and (name := re.match(r"\w{2,}(?=\.)", pattern)):
         # A second parse is dear, and most calls have no comment in them.
@@ -116,8 +133,8 @@ def problem_of(rule: Rule) -> Problem | None:
         message = f"`language`: flightrules cannot parse `{language}`"
         return _invalid("language", f"{message}; use forbid-pattern, or one of {', '.join(sorted(GRAMMARS))}")
     if not path:
-        return _fields_problem(rule.pattern or "", rule.argument("inside"), rule.argument("unless"), _meant(rule))
-    for key in ("pattern", "inside", "unless"):
+        return _fields_problem(_Patterns.of(rule), _meant(rule))
+    for key in _KEYS:
         if rule.argument(key):
             return _invalid(key, f"`{key}` does nothing beside `pattern-file`; remove it, or say it in that file")
     return _file_problem(path, rule.pattern_text, language) if rule.pattern_text else None
@@ -139,19 +156,22 @@ def _meant(rule: Rule) -> tuple[Grammar, ...]:
 
 
 @lru_cache(maxsize=65536)
-def _fields_problem(pattern: str, inside: str | None, unless: str | None, meant: tuple[Grammar, ...]) -> Problem | None:
-    given = {key: text for key, text in (("pattern", pattern), ("inside", inside), ("unless", unless)) if text}
+def _fields_problem(patterns: _Patterns, meant: tuple[Grammar, ...]) -> Problem | None:
+    pattern, unless = patterns.pattern, patterns.unless
+    given = {key: text for key, text in zip(_KEYS, patterns, strict=True) if text}
     for key, text in given.items():
         if slip := slip_in(text, meant):
             return _invalid(key, f"`{key}` {slip}")
-    if inside and not VARIABLE.search(inside):
-        fix = "put `$$$` where the code goes, as in `for $A in $B: $$$`"
-        return _invalid("inside", f"`inside` has no room for other code in it; {fix}")
+        if key in _AROUND and not VARIABLE.search(text):
+            fix = "put `$$$` where the code goes, as in `for $A in $B: $$$`"
+            return _invalid(key, f"`{key}` has no room for other code in it; {fix}")
     for key, text in given.items():
         # The others must be valid where the pattern is.
         possible = (grammar for grammar in meant if key == "pattern" or meaning(pattern, grammar))
-        if not any((meaning_around if key == "inside" else meaning)(text, grammar) for grammar in possible):
+        if not any((meaning_around if key in _AROUND else meaning)(text, grammar) for grammar in possible):
             return _invalid(key, f"`{key}` {why_not_valid(text, meant)}")
+    if patterns.inside and patterns.inside == patterns.not_inside:
+        return _invalid("not-inside", "`not-inside` excuses all that `inside` matches; make them differ")
     if unless == pattern:
         return _invalid("unless", "`unless` excuses all that `pattern` matches; make it the narrower of the two")
     likely = [one for one in meant if unless and one.name not in LENIENT and meaning(pattern, one)] or meant

@@ -14,9 +14,12 @@ from flightrules.authoring.suggestions.statement import CONDITION, EXCEPTION, HE
 _MAX_CLAUSE = 300
 NOT = r"(?:never|do not|don't|(?:must|should|shall|may) (?:not|never)|mustn't|shouldn't|cannot|can't)"
 _VERB = (
-    r"(?P<verb>import(?:ing)?(?: anything)?(?: from)?|imports? (?:from|of)|depend(?:ing)? on|us(?:e|ing)(?: of)?"
+    r"(?P<verb>import(?:ing)?(?! inside)(?: anything)?(?: from)?|imports? (?:from|of)|depend(?:ing)? on"
+    r"|us(?:e|ing)(?: of)?"
     r"|usage of|call(?:ing)?|add(?:ing)?|introduc(?:e|ing)|writ(?:e|ing)|leav(?:e|ing)|commit(?:ting)?|reach for"
     r"|access(?:ing)?|invok(?:e|ing)|rely(?:ing)? on|resort(?:ing)? to|defin(?:e|ing)|declar(?:e|ing)"
+    r"|emit(?:ting)?|cast(?:ing)? (?:\w+ )?to|(?:suppress|silence|disable|hide|bypass|swallow|discard|ignore)"
+    r"(?: [\w-]{1,20}){0,2} (?:errors|warnings|rules|checks|exceptions) (?:with|using|via)"
     r"|contain|include|(?:add|introduce|use|write) or (?:use|add|introduce|suggest))"
 )
 _SUBJECT = (
@@ -35,7 +38,7 @@ _THINGS, _OTHER = r"(?P<things>.+)", r"(?P<other>.{1,140}?)"
 _FORMS = [
     re.compile(form, re.IGNORECASE)
     for form in (
-        rf"(?:ensure )?{_SUBJECT}(?:{NOT}|(?:always |should |must |strictly )?avoid|(?:absolutely )?no)"
+        rf"(?:ensure )?{_SUBJECT}(?:{NOT}(?: silently)?|(?:always |should |must |strictly )?avoid|(?:absolutely )?no)"
         rf"(?: {_VERB})? {_THINGS}",
         rf"{_SUBJECT}{_CHOOSE} {_OTHER}{_AGAINST} {_THINGS}",
         rf"(?:instead of|rather than) (?P<things>{SPAN}),? {_OTHER} (?:should|must) be used",
@@ -43,6 +46,7 @@ _FORMS = [
         r"(?:instead of|rather than) (?:using )?(?P<things>[^,]{1,100}), (?:always )?(?:use|prefer) (?P<other>.+)",
         rf"(?P<other>{SPAN}){_AGAINST} {_THINGS}",
         rf"(?P<things>{SPAN}(?:(?:,|,? and) {SPAN}){{0,6}}) (?:is|are) deprecated(?:, use .+| in favou?r of .+)?",
+        r"remove (?:all |any )?(?P<things>.{1,100}) before (?:committing|merging|submitting|(?:you )?commit)",
         rf"replace (?P<things>{SPAN}) with (?P<other>.+)",
         rf"(?:the use of |using )?(?P<things>.{{1,100}}?) (?:(?:is|are) {_FORBIDDEN}|{NOT} be (?P<verb>used|called"
         r"|imported))(?:,? use .{1,100})?",
@@ -55,7 +59,8 @@ _BENEFIT = (
 )
 _END = re.compile(
     r",? (?:because|since|so that|as (?:it|they|this|these)|in favou?r of|to (?:avoid|prevent|ensure|improve|keep"
-    rf"|reduce|maintain)|for {_BENEFIT}(?=$| and|,| (?:code|readab|perform|type|error|tree|maint|consist)))"
+    r"|reduce|maintain|(?:silence|suppress|bypass|fix|work around|hide)(?: [\w-]{1,20}){0,2} (?:errors|warnings))"
+    rf"|as (?:a|the) type\b|for {_BENEFIT}(?=$| and|,| (?:code|readab|perform|type|error|tree|maint|consist)))"
     r"| which\b|, (?:which|so|it|they|we)\b|(?:,| and|, and| but) (?:always |instead,? )?(?:use|prefer)\b|, instead\b",
     re.IGNORECASE,
 )
@@ -66,14 +71,15 @@ _IN_THIS_PROJECT = re.compile(r"^In [A-Z]\w{1,30}, (?=we (?:do not|don't|never) 
 LISTED = rf"{SPAN}(?:(?:,|,? or|,? and| ?/) ?{SPAN}){{0,12}}(?:,? etc\.?)?"
 _KIND_WITH_MEMBERS = re.compile(
     r"\b(?P<lead>use|using|import|add|call|no|avoid|of|than|over) (?P<kind>(?:[\w-]{1,30} ){0,3}(?:functions|methods"
-    r"|apis|macros|modules|libraries|packages|classes|colou?rs|directives|suppressions|globals|elements|aliases))"
+    r"|apis|macros|modules|libraries|packages|classes|colou?rs|directives|suppressions|globals|elements|aliases|signals"
+    r"|hooks|types|calls|statements|imports|helpers|decorators|annotations|casts|generics|dialogs)(?: that panic)?)"
     rf"(?: \((?:e\.g\.,? |like |such as )?(?P<aside>{LISTED})\)|,? (?:like|such as) (?P<listed>{LISTED}))",
     re.IGNORECASE,
 )
 _A_MATTER_OF_DEGREE = re.compile(r"\b(?:too|many|multiple|redundant|unused|duplicate\w*|nested|extra|large|and|or)\b")
 _DIRECTLY = re.compile(rf" directly(?=$|,)|(?<= )direct (?={SPAN})", re.IGNORECASE)
 _REPLACEMENT = re.compile(
-    rf"(?<!not )(?<!n't )(?<!never )\b(?:use|prefer|through|via) (?:the |our )?{SPAN}", re.IGNORECASE
+    rf"(?<!not )(?<!n't )(?<!never )\b(?:use|prefer|through|via|import) (?:the |our )?{SPAN}", re.IGNORECASE
 )
 _SEPARATOR = re.compile(r",? (?:or|and|nor) |, | ?/ ?(?=§)")
 _ASIDE = re.compile(r" ?\(([^()]{0,200})\)")
@@ -164,7 +170,9 @@ def _places_of_label(label: str) -> list[Place]:
 
 def _members(kind: re.Match[str]) -> str:
     """A ban on "blocking functions such as `a`" is at least a ban on `a`."""
-    if any(map(CONDITION.fullmatch, kind["kind"].split())) or _A_MATTER_OF_DEGREE.search(kind["kind"]):
+    if any(map(CONDITION.fullmatch, kind["kind"].removesuffix(" that panic").split())) or _A_MATTER_OF_DEGREE.search(
+        kind["kind"]
+    ):
         return kind[0]
     return f"{kind['lead']} {' or '.join(re.findall(SPAN, kind['aside'] or kind['listed']))}"
 
@@ -187,12 +195,13 @@ def read_ban(clause: str, places: list[Place], statement: Statement) -> Ban | No
     if found is None:
         return None
     parts = {name: text for name, text in found.groupdict().items() if text}
-    if CONDITION.search(_UNIVERSAL.sub("", parts.get("other", ""))):
+    if CONDITION.search(_UNIVERSAL.sub("", parts.get("other", "")).replace("built-in", "")):
         return None
     things = _SEPARATOR.split(_END.split(parts["things"])[0].strip(" ,:"))
     subject = [Place(kind) for kind in ("tests", "shipped") if kind in parts]
     if "where" in parts:
         subject.append(Place("inside", tuple(statement.code_in(parts["where"]))))
     is_of_imports = parts.get("verb", "").lower().startswith(("import", "depend"))
-    may_list_verbs = "verb" not in parts and bool(re.search(rf"{NOT} $", plain[: found.start("things")], re.I))
+    after_not = re.search(rf"{NOT} $", plain[: found.start("things")], re.I)
+    may_list_verbs = "verb" not in parts and bool(after_not or re.match(r"[a-z]{2,}ing\b", things[0]))
     return Ban(things, is_of_imports, places + subject, clause, may_list_verbs)

@@ -1,5 +1,6 @@
 """Checkers for whole changes: their size, landed migrations, and changes that need another."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 
@@ -16,7 +17,8 @@ _CHANGE_SIZE = re.compile(
     rf"|{AT_MOST}{LINES} (?:of (?:code )?changes|changed|per (?:pr|pull request))"
 )
 _EXCLUDING = re.compile(r"\(?excluding ((?:tests?|docs|generated|code|files|and|[ ,/]){1,14})\)?")
-_GENERATED = ("*.pb.go", "*generated*", "*.gen.*", "**/mocks/**", "*.lock", "**/go.sum", "*-lock.*")
+_GENERATED = ("*.pb.go", "*generated*", "*.gen.*", "**/mocks/**", "**/crds/**", "*.lock", "**/go.sum", "*-lock.*")
+_FOR_AGENTS = (".agents", ".claude/rules", ".cursor/rules", ".github/instructions", "**/AGENTS.md", "**/CLAUDE.md")
 _MIGRATIONS = re.compile(
     r"(?:never|not|don't) (?:edit|modify|change|alter)(?: or \w+)? (?:an? |any )?(?:(?:existing|old|applied|merged"
     r"|committed|landed|shipped|released|already[ -]\w+) (?:database )?migration|migrations?(?: files?)? (?:that|once"
@@ -52,7 +54,9 @@ def _change_size(text: str, context: Context) -> Iterator[Candidate]:
     kinds = {"test": entries_for_tests(layout, context.scope), "docs": ("docs", "*.md"), "generated": _GENERATED}
     excluded = "".join(_EXCLUDING.findall(text))
     entries = [entry for word, some in kinds.items() if word in excluded for entry in some if layout.select((entry,))]
-    yield from sized(fields, most, without(context.scope, entries), context)
+    # Or the rule would refuse the very commands that carry it to agents.
+    packs = [posixpath.dirname(path) for path in layout.named("pack.toml") if "/" in path]
+    yield from sized(fields, most, without(context.scope, [*entries, *_FOR_AGENTS, *packs]), context)
 
 
 def _migrations(text: str, context: Context) -> Iterator[Candidate]:

@@ -18,18 +18,23 @@ from flightrules.authoring.suggestions.statement import CONDITION, SPAN
 
 _FILLER_BEFORE = re.compile(
     r"(?:(?:the|a|an|new(?= §)|any(?= §)|deprecated|legacy|old|raw|plain|inline(?= §)|bare(?= §)|native|built-in"
-    r"|debug|stray|leftover|typescript's|typescript(?= §)|python's|go's) ){0,3}",
+    r"|debug|debugging|stray|leftover|generic(?= §)|direct(?= §)|typescript's|typescript(?= §)|python's|go's) ){0,3}",
     re.IGNORECASE,
 )
 _FILLER_AFTER = re.compile(
-    r" (?:types?|calls?|statements?|keyword|functions?|methods?|class|macros?|annotations?|decorators?|comments?"
-    r"|directives?|blocks?|clauses?|operator|declarations?|hooks?|helpers?|casts?|casting|usage|syntax|attributes?|chains?|chaining|api"
-    r"|tags?|elements?|components?|classes)$",
+    r"(?: type)? (?:types?|calls?|statements?|keyword|functions?|methods?|class|macros?|annotations?|decorators?|comments?"
+    r"|directives?|blocks?|clauses?|operator|declarations?|hooks?|helpers?|casts?|casting"
+    r"|usage|syntax|attributes?|chains?|chaining|api"
+    r"|tags?|elements?|components?|classes|loops?|expressions?|assertions?|signals?|patterns?|library)$",
     re.IGNORECASE,
 )
-_ADVICE = re.compile(r"(?:always |we )?(?:use|prefer|favou?r|put|keep|place|wrap) (.+)", re.IGNORECASE)
+_ASYNC = Place("async")
+_ASYNC_FUNCTIONS = {
+    "python": "async def $F($$$): $$$",
+    "rust": "async fn $F($$$) { $$$ }",
+    **dict.fromkeys(JS, "async function $F($$$) { $$$ }"),
+}
 _RECOMMENDED = re.compile(rf"(?:^|[.;,:(\u2014-] ?|but |and |may |can )(?:use|keep) {SPAN}", re.IGNORECASE)
-_ASIDE = re.compile(r" \([^()]{0,200}\)")
 _ABOUT_NAMES = re.compile(
     r"\b(?:nam(?:e|es|ed|ing)|spell\w+|abbreviat\w+|terms?|words?|prefix|suffix)\b(?! exports)", re.I
 )
@@ -43,16 +48,15 @@ def code_candidates(context: Context) -> Iterator[Candidate]:
     statement = context.statement
     for clause, places in flat_clauses(statement):
         ban = read_ban(clause, places, statement)
-        scope = scope_of(ban.places if ban else places, context.layout, context.scope)
-        if scope is None:
+        of_files = [place for place in (ban.places if ban else places) if place != _ASYNC]
+        if (scope := scope_of(of_files, context.layout, context.scope)) is None:
             continue
         if ban:
-            if candidate := import_candidate(ban, scope, context):
+            if _ASYNC not in places and (candidate := import_candidate(ban, scope, context)):
                 yield candidate
             elif not ban.is_of_imports:
                 yield from _candidates(_constructs(ban, scope, context), scope, ban.places, clause, context)
-        if advice := _ADVICE.fullmatch(statement.restored(_ASIDE.sub("", clause))):
-            yield from _candidates(displaced_by(advice[1]), scope, places, clause, context)
+        yield from _candidates(displaced_by(statement.restored(clause)), scope, places, clause, context)
 
 
 def _constructs(ban: Ban, scope: Entries, context: Context) -> list[Construct]:
@@ -113,15 +117,40 @@ def _candidates(
     if not fitting:
         return
     language = next(language for language in present if any(language.name in one.languages for one in fitting))
-    # Rust keeps unit tests in the file that they test, so no scope can leave them out.
-    if language.name == "rust" and any(place.kind in ("shipped", "not_tests") for place in places):
+    ours = _placed([one for one in dict.fromkeys(fitting) if language.name in one.languages], language, places)
+    if not ours:
         return
-    ours = [one for one in dict.fromkeys(fitting) if language.name in one.languages]
     joined = [one for one in ours if one.regex and one.within == ours[0].within]
     for group in ([joined] if len(joined) > 1 else []) + [[ours[0]]]:
         if candidate := _candidate(group, language, scope, context):
             added = {"files": "added"} if Place("added") in places else {}
             yield candidate._replace(fields={**candidate.fields, **added}, why=context.quoting(clause))
+
+
+def _placed(constructs: list[Construct], language: Language, places: list[Place]) -> list[Construct]:
+    """The constructs, narrowed to the places that are parts of a file. Only a syntax pattern can be."""
+    narrowing = []
+    # Rust keeps unit tests in the file that they test, so no scope can leave them out.
+    if language.name == "rust" and any(place.kind in ("shipped", "library", "not_tests") for place in places):
+        narrowing.append(("not-inside", "mod $M { $$$ }"))
+    if _ASYNC in places:
+        if language.name not in _ASYNC_FUNCTIONS:
+            return []
+        narrowing.append(("inside", _ASYNC_FUNCTIONS[language.name]))
+    if not narrowing:
+        return constructs
+    prefix = "async " * (_ASYNC in places)
+    return [
+        one._replace(regex="", narrowing=tuple(narrowing), is_whole=True, bad=prefix + _in_a_function(one, language))
+        for one in constructs
+        if one.syntax and not (one.narrowing or one.is_whole)
+    ]
+
+
+def _in_a_function(construct: Construct, language: Language) -> str:
+    if language.name == "python":
+        return f"def run():\n    {construct.bad}"
+    return f"function run() {{ {construct.bad}; }}" if language.name in JS else language.file(construct.bad)
 
 
 def _candidate(group: list[Construct], language: Language, scope: Entries, context: Context) -> Candidate | None:
@@ -147,7 +176,7 @@ def _candidate(group: list[Construct], language: Language, scope: Entries, conte
             if (narrower := of_languages(layout, scope, names)) is None:
                 return None
             scope = narrower
-    scope = without(scope, [entry for one in group for entry in one.generated_in if layout.select((entry,))])
+    scope = without(scope, [entry for one in group for entry in one.belongs_in if layout.select((entry,))])
     if language not in layout.languages(scope):
         return None
     path = layout.example_path(scope, language)

@@ -63,7 +63,7 @@ def _markup(code: str) -> Construct | None:
 def _marked(code: str) -> Construct | None:
     """The forms that a sign or a keyword gives away."""
     if found := re.fullmatch(rf"({_NAME}!)(?:{_ANY_ARGUMENTS})?", code):
-        return Construct(("rust",), rf"\b{found[1]}", f"{found[1]}()")
+        return Construct(("rust",), rf"\b{found[1]}", f"{found[1]}()", f"{found[1]}($$$)")
     if found := re.fullmatch(rf"#?\[({_NAME}){_ANY_ARGUMENTS}\]", code) or re.fullmatch(rf"#\[({_NAME})\]", code):
         return Construct(("rust",), rf"#!?\[{found[1]}\b", f"#[{found[1]}(x)] let x = 1")
     if re.fullmatch(rf"#\[{_NAME}\([\w:]+\)\]", code):
@@ -90,7 +90,10 @@ def _call(code: str, is_called: bool) -> Construct | None:
     if found[1]:
         return Construct(_WITH_DOTS, rf"\.{re.escape(name)}\(", f"value.{name}()", f"$A.{name}($$$)")
     if "::" in name:
-        return Construct(_WITH_COLONS, rf"\b{re.escape(name)}\(", f"{name}()")
+        return Construct(_WITH_COLONS, rf"\b{re.escape(name)}\(", f"{name}()", f"{name}($$$)")
+    if chained := re.fullmatch(r"[a-z]{1,2}(\.\w+\(\)\..+)", name):
+        # So short a name is only an example of what the chain starts from.
+        return Construct(_WITH_DOTS, rf"{re.escape(chained[1])}\(", f"{name}(value)", f"$A{chained[1]}($$$)")
     if "." in name:
         return call(_WITH_DOTS, name)
     if _SEVERAL_WORDS.search(name):
@@ -123,6 +126,10 @@ def _with_a_literal(code: str) -> Construct | None:
     if found := re.fullmatch(rf"({_CHAIN})\(({_LITERAL})\)", code):
         name = re.sub(r"^(?:obj|x)\.", "$A.", found[1])
         return Construct(PROGRAMMING, "", code, f"{name}({found[2]})")
+    if found := re.fullmatch(rf"(?:[a-z_]{{1,8}})?(\.{_NAME}\(\) (?:[!=]==?|>) {_LITERAL})", code):
+        return Construct(
+            _WITH_DOTS, re.escape(found[1]).replace(r"\ ", " ") + r"\b", f"run(value{found[1]})", f"$A{found[1]}"
+        )
     if found := re.fullmatch(r"([!=]=) (null|None)", code):
         languages = ("python",) if found[2] == "None" else ("csharp",)
         return Construct(languages, rf"{found[1]}\s*{found[2]}\b", f"run(value {code})")

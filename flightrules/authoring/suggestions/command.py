@@ -20,6 +20,7 @@ from flightrules.repo.workspace import StrPath
 
 _FEWEST_TELLING_BLOCKS = 5
 _MOST_BLOCKED_SHARE = 0.25
+_SELDOM_SHARE = 0.1
 
 
 class Suggestion(NamedTuple):
@@ -31,17 +32,20 @@ class Suggestion(NamedTuple):
         return self.evidence.proof.rule
 
     @property
-    def blocks_often(self) -> bool:
-        history = self.evidence.history
-        often = max(_FEWEST_TELLING_BLOCKS, self.evidence.changes * _MOST_BLOCKED_SHARE)
-        return bool(history and (history.blocked or 0) >= often)
+    def blocked(self) -> int:
+        return (self.evidence.history.blocked or 0) if self.evidence.history else 0
+
+    @property
+    def blocks_seldom(self) -> bool:
+        """Whether the team already keeps it so well that making it a MUST can be recommended."""
+        return self.blocked <= max(1, self.evidence.changes * _SELDOM_SHARE)
 
     @property
     def doubt(self) -> str | None:
         """A ban on code that the team breaks so often is more likely misread than ignored."""
-        history = self.evidence.history
-        if history and self.blocks_often and self.rule.kind.reads == "files" and self.rule.checker != "limit":
-            return f"it would have blocked {history.blocked:,} of the last {self.evidence.changes:,} changes"
+        is_often = self.blocked >= max(_FEWEST_TELLING_BLOCKS, self.evidence.changes * _MOST_BLOCKED_SHARE)
+        if is_often and self.rule.kind.reads == "files" and self.rule.checker != "limit":
+            return f"it would have blocked {self.blocked:,} of the last {self.evidence.changes:,} changes"
         return None
 
     def to_json(self) -> Json:
@@ -116,7 +120,7 @@ def suggest(
         if not (write and offered):
             return result
         written = apply(editor, bench, [one.evidence.proof for one in offered])
-    if advising := [one.rule.id for one in offered if one.rule.level == "should" and not one.blocks_often]:
+    if advising := [one.rule.id for one in offered if one.rule.level == "should" and one.blocks_seldom]:
         step = f"a SHOULD only advises; to let these block: flightrules standards set {' '.join(advising)} --level must"
         written = replace(written, next_steps=(step, *written.next_steps))
     return replace(result, written=written)

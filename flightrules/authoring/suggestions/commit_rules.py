@@ -62,8 +62,8 @@ _NOT_IMPERATIVE = "(add|fix|updat|remov|chang|implement|refactor|renam|improv|cr
 _SUBJECT_FORMS = [
     (rf"{_NO}[\w ]{{0,40}} (?:period|full stop|dot)\b", _Form("forbid-message", r"^.*\.$", f"{_PLAIN}.")),
     (
-        r"(?<!not )(?<!n't )\bcapitali[sz]e (?:the )?(?:subject|title)",
-        _Form("forbid-message", "^[a-z]+ ", _PLAIN.lower()),
+        r"(?<!not )(?<!n't )\bcapitali[sz]e (?:the )?(?:subject|title|first (?:letter|word))",
+        _Form("forbid-message", rf"^([\w-]+{_AFTER_TYPE})?[a-z]+ ", _PLAIN.lower()),
     ),
     (
         r"^(?!.*\b(?:not|never|n't) (?:use |in )?(?:the )?imperative).*\bimperative\b",
@@ -100,7 +100,9 @@ def commit_candidates(context: Context) -> Iterator[Candidate]:
         )
     is_of_titles = bool(_TITLE.search(text))
     is_of_commits = bool(_COMMIT.search(re.sub(_CONVENTIONAL, "", text)))
-    of_subject = _of_subject(text, is_about_git=is_of_titles or is_of_commits)
+    # With a bare "title" beside it, a commit is likely named only to tell the two apart.
+    is_unclear = not is_of_titles and re.search(r"(?<!commit )\btitle\b", text)
+    of_subject = [] if is_unclear else _of_subject(text, is_about_git=is_of_titles or is_of_commits)
     for forms in (of_subject, _of_trailers(text)):
         if not forms:
             continue

@@ -15,8 +15,8 @@ class Construct(NamedTuple):
     is_whole: bool = False
     narrowing: tuple[tuple[str, str], ...] = ()
     """More fields for `forbid-syntax`."""
-    generated_in: tuple[str, ...] = ()
-    """Scope entries for the files in which a generator always writes it."""
+    belongs_in: tuple[str, ...] = ()
+    """Scope entries for the files that cannot do without it, such as those that a generator writes."""
 
 
 def whole(languages: tuple[str, ...], regex: str, bad: str, syntax: str = "", within: str = "code") -> Construct:

@@ -12,8 +12,9 @@ from flightrules.authoring.suggestions.statement import EXCEPTION, SPAN
 from flightrules.model.tree import join
 
 _NEGATION = re.compile(r"\b(?:no|not|never|don't|avoid|remove|preserve|keep|if|when)\b")
-_HEADER = re.compile(r"\b(spdx|licen[cs]e|copyright)(?: [\w-]+)? (?:header|notice|identifier)s?\b")
+_HEADER = re.compile(r"\b(spdx|licen[cs]e|copyright)(?: [\w-]+)?[ -](?:header|notice|identifier)s?\b")
 _EVERY_FILE = re.compile(rf"\b(?:all|every|each|new)((?: [\w#+.]+| {SPAN}){{0,3}}) files?\b(?! (?:in|under|that|with))")
+_MADE_BY_A_TOOL = r"^\W*(Code generated .* DO NOT EDIT|@generated)"
 _FIRST_LINES = {
     "# frozen_string_literal: true": ("ruby", r"^# frozen_string_literal: true"),
     "from __future__ import annotations": ("python", r"^from __future__ import .*\bannotations\b"),
@@ -41,8 +42,9 @@ _FILE_SIZE = re.compile(
     rf"|{AT_MOST}{LINES}(?: of code)? per file"
 )
 _LINE_LENGTH = re.compile(
-    r"(?:[\w ]{1,30}: )?(?:(?:max(?:imum)? )?line (?:length|width)(?: limit)?(?::| is| of)?|(?:keep |limit )?lines"
-    rf"(?: should| must)?(?: be| to)?) (?:{AT_MOST})?([1-9]\d\d?)(?: char(?:acter)?s?| columns)(?: max(?:imum)?)?"
+    r"(?:[\w ]{1,30}: |follow pep ?8,? with an? )?"
+    r"(?:(?:max(?:imum)? )?line (?:length|width)(?: limit)?(?::| is| of)?|(?:keep |limit )?lines"
+    rf"(?: should| must)?(?: be| to)?) (?:{AT_MOST})?([1-9]\d\d?)(?: char(?:acter)?s?| columns)?(?: max(?:imum)?)?"
     r"|(?:max(?:imum)? )?([1-9]\d\d?)[ -]char(?:acter)?s? (?:per line|line (?:length|limit|width))(?: limit)?"
 )
 
@@ -102,12 +104,13 @@ def _header(text: str, context: Context) -> Iterator[Candidate]:
     if scope and known:
         line, name, pattern = known[0]
         scope = of_languages(context.layout, scope, (name,))
-    elif header := _HEADER.search(text):
+    elif header := _HEADER.search(spelled_out(text, context)):
         shown = " ".join([text, *context.statement.spans, *context.body.code]).lower()
-        line, pattern = "SPDX-License-Identifier: MIT", "SPDX-License-Identifier:"
+        line, pattern = "SPDX-License-Identifier: MIT", r"^\W*SPDX-License-Identifier:"
         if "spdx" not in shown:
             word = "copyright" if header[1] == "copyright" else "(copyright|licen[cs]e)"
             line, pattern = "Copyright The Authors", rf"(?i)\A(.*\n){{0,9}}.*{word}"
+        pattern += f"|{_MADE_BY_A_TOOL}"
     else:
         return
     if scope:

@@ -13,6 +13,7 @@ from flightrules.authoring.suggestions.layout import Layout
 from flightrules.authoring.suggestions.new_file_rules import new_file_candidates
 from flightrules.authoring.suggestions.shape_rules import shape_candidates
 from flightrules.authoring.suggestions.statement import EXCEPTION, read_body, read_statement
+from flightrules.authoring.suggestions.workflow_rules import workflow_candidates
 from flightrules.model.records import Rule
 
 _READERS = (
@@ -23,6 +24,7 @@ _READERS = (
     shape_candidates,
     new_file_candidates,
     companion_candidates,
+    workflow_candidates,
 )
 
 

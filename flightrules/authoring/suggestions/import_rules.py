@@ -18,17 +18,21 @@ _FORMS = {
     "python": (r"[a-z_]\w*(?:\.\w+)*", "import %s"),
     "go": (r"(?:[a-z][\w.-]*(?:/[\w.-]+)+|log|unsafe|reflect)", 'import "%s"'),
     "rust": (r"[a-z_]\w*(?:::\w+)*", "use %s::Thing;"),
-    "java": (r"[a-z]+(?:\.\w+)+", "import %s.Thing;"),
+    "java": (r"lombok|[a-z]+(?:\.\w+)+", "import %s.Thing;"),
 }
 """How a module's name looks in each language, and how to import it."""
 
 _WELL_KNOWN = {
     **dict.fromkeys(("lodash", "moment", "axios", "jquery", "underscore", "styled-components", "enzyme"), JS),
     **dict.fromkeys(("node-fetch", "dayjs", "dotenv", "express", "next/router", "react-router-dom"), JS),
-    **dict.fromkeys(("requests", "pickle", "os.path", "pytz", "unittest.mock", "argparse"), ("python",)),
-    **dict.fromkeys(("io/ioutil", "math/rand", "encoding/json"), ("go",)),
+    **dict.fromkeys(
+        ("requests", "pickle", "os.path", "pytz", "unittest.mock", "argparse", "urllib", "aiohttp"), ("python",)
+    ),
+    **dict.fromkeys(("io/ioutil", "math/rand", "encoding/json", "github.com/pkg/errors"), ("go",)),
     **dict.fromkeys(("anyhow", "lazy_static", "once_cell", "chrono"), ("rust",)),
 }
+_WELL_KNOWN["lombok"] = ("java",)
+_SPOKEN_NAMES = {"moment.js": "moment", "ioutil": "io/ioutil", "pkg/errors": "github.com/pkg/errors"}
 _SHAPES = [
     (re.compile(r"@[\w-]+/[\w./-]+|node:\w+"), JS),
     (re.compile(r"[a-z][\w.-]*\.(?:com|org|io|in)/[\w./-]+"), ("go",)),
@@ -49,6 +53,7 @@ def import_candidate(ban: Ban, scope: Entries, context: Context) -> Candidate | 
             return None
         spans = context.statement.code_in(found[1])
         name = spans[0].strip("\"'").removesuffix("/*").removesuffix(".*") if spans else found[1].lower()
+        name = _SPOKEN_NAMES.get(name, name)
         known = _WELL_KNOWN.get(name) or next((names for shape, names in _SHAPES if shape.fullmatch(name)), None)
         if not known and not (spans and (ban.is_of_imports or found[2])):
             return None

@@ -3,6 +3,7 @@
 import re
 
 from flightrules.authoring.suggestions.constructs import Construct, call, whole
+from flightrules.authoring.suggestions.known_habits import HABITS
 from flightrules.authoring.suggestions.languages import JS, PROGRAMMING
 
 _TS, _PY, _GO, _RS, _JVM = ("typescript",), ("python",), ("go",), ("rust",), ("java", "kotlin")
@@ -14,7 +15,7 @@ LOCAL_IMPORT = Construct(
 LOCAL_USE = Construct(_RS, "", "use shop::Cart", "use $M;", narrowing=(("inside", "fn $F($$$) { $$$ }"),))
 PYTHON_ASSERT = Construct(_PY, r"^\s*assert\b", "assert value")
 EMOJI = "[\U0001f300-\U0001faff\u2705\u274c\u2728]"
-_CATCH_ALL = r"catch(?:ing)? (?:the |a )?(?:(?:general|generic|broad|base|java) ){0,2}(?:java\.lang\.)?Exception"
+_CATCH_ALL = r"catch(?:ing)? (?:the |a )?(?:(?:general|generic|broad|bare|base|java) ){0,2}(?:java\.lang\.)?Exception"
 _IMPL = r"Impl suffix(?:es)?(?: (?:for|on) (?:implementations|classes|types))?"
 _JS_SKIP = Construct(JS, r"\b(?:it|test|describe)\.skip\b", "it.skip(name)")
 _PYTHON_SKIP = whole(_PY, r"@(?:pytest\.mark|unittest)\.skip\b", "@pytest.mark.skip\ndef test_run(): ...")
@@ -81,9 +82,9 @@ _BANNED: list[tuple[str, Construct]] = [
     (r"interface\{\}", Construct(_GO, r"\binterface\{\}", "var value interface{}")),
     (r"fmt\.Print\*", Construct(_GO, r"\bfmt\.Print(?:f|ln)?\(", "fmt.Println(value)")),
     (r"hard-?coded port(?:s| numbers)", FIXED_PORT),
-    (r"\.?unwrap(?:\(\))?", Construct(_RS, r"\.unwrap\(\)", "value.unwrap()")),
-    (r"\.?expect(?:\((?:\.\.\.)?\))?", Construct(_RS, r"\.expect\(", "value.expect(why)")),
-    (r"panic(?:s|!|!\(\))?", Construct(_RS, r"\bpanic!", "panic!()")),
+    (r"\.?unwrap(?:\(\))?", Construct(_RS, r"\.unwrap\(\)", "value.unwrap()", "$A.unwrap()")),
+    (r"\.?expect(?:\((?:\.\.\.)?\))?", Construct(_RS, r"\.expect\(", "value.expect(why)", "$A.expect($B)")),
+    (r"panic(?:s|!|!\(\))?", Construct(_RS, r"\bpanic!", "panic!()", "panic!($$$)")),
     (r"unsafe(?: code)?", Construct(_RS, r"\bunsafe\b", "unsafe { run() }")),
     (r"System\.out(?:\.print\w*)?(?:\(\))?", Construct(_JVM, r"\bSystem\.out\.print", "System.out.println(value)")),
     (r"#regions?", whole(("csharp",), r"^\s*#region\b", "#region Old\n#endregion", within="")),
@@ -110,7 +111,7 @@ _BANNED: list[tuple[str, Construct]] = [
     (r"any", Construct(_GO, r"\bany\b", "var value any")),
     (r"assert", Construct(_GO, r"\bassert\.[A-Z]\w*\(", "assert.True(t, ok)")),
     (r"assert", PYTHON_ASSERT),
-    (r"(?:inline|local|function-level|function-local) imports?|imports inside functions", LOCAL_IMPORT),
+    (r"(?:inline|local|function-level|function-local) imports?|imports? inside functions", LOCAL_IMPORT),
     (r"(?:promise )?\.?then(?:\(\))?", Construct(JS, r"\.then\(", "load().then(run)", "$A.then($$$)")),
     (
         r"alias imports|import alias(?:es|ing)|aliased imports",
@@ -144,7 +145,7 @@ _BANNED: list[tuple[str, Construct]] = [
     (
         r"Get prefix(?:es)? (?:for|on) getters|prefix getters with Get",
         whole(_GO, r"^func \([^)]+\) Get[A-Z]\w*\(\)", "func (c Cart) GetTotal() int { return 0 }")._replace(
-            generated_in=("*.pb.go",)
+            belongs_in=("*.pb.go",)
         ),
     ),
     (r"em[ -]?dash(?:es)?", whole(PROGRAMMING, "\u2014", "run() \u2014", within="")),
@@ -152,7 +153,7 @@ _BANNED: list[tuple[str, Construct]] = [
     (r"FIXMEs?", Construct(PROGRAMMING, r"\bFIXME\b", "FIXME: mend this", within="comments")),
     (r"trailing (?:whitespace|spaces)", whole(PROGRAMMING, r"[ \t]+$", "run() \nrun()", within="")),
 ]
-_BANNED_BY_NAME = [(re.compile(words), construct) for words, construct in _BANNED]
+_BANNED_BY_NAME = [(re.compile(words), construct) for words, construct in (*_BANNED, *HABITS)]
 
 
 def constructs_named(name: str) -> list[Construct]:

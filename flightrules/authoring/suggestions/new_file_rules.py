@@ -8,7 +8,7 @@ from flightrules.authoring.suggestions.bans import LISTED, NOT, flat_clauses, pl
 from flightrules.authoring.suggestions.context import Context
 from flightrules.authoring.suggestions.file_rules import spelled_out
 from flightrules.authoring.suggestions.layout import Entries
-from flightrules.authoring.suggestions.places import scope_of
+from flightrules.authoring.suggestions.places import scope_of, without
 from flightrules.authoring.suggestions.statement import SPAN
 from flightrules.model.tree import join
 
@@ -19,6 +19,7 @@ _NAMES = [
     re.compile(form, re.IGNORECASE)
     for form in (
         rf"{_NO_NEW}(?: new)? (?P<names>{LISTED}) files?",
+        rf"{NOT} (?:create|use) (?:files with )?(?P<names>{SPAN}) (?:paths|files)",
         rf"{NOT} (?:create|commit|check in)(?: an?| the)?(?: new)? (?P<names>{LISTED})",
         rf"(?:name test files|test files (?:use|end in|are named)|use) {SPAN}(?: files| extension| suffix)?,? "
         rf"(?:not|never|instead of|rather than) (?P<names>{SPAN})(?: files)?(?P<only_endings>)",
@@ -40,7 +41,18 @@ _CHOICE = re.compile(
     r"(?: only| exclusively| as (?:the|our|your) package manager| for (?:all )?(?:package|dependency) management)?"
     rf"(?:,? (?:not|never|instead of|rather than) (?P<others>{_MANAGERS}))?|{NOT} use (?P<banned>{_MANAGERS}))"
 )
+_DASHED = r"(?:kebab-case|lower-?case with (?:dashes|hyphens))"
+_DASHED_FOLDERS = re.compile(
+    rf"(?:[\w ]{{0,20}}(?:naming|conventions): )?(?:use {_DASHED} for (?:director(?:ies|y names)|folder(?:s| names))"
+    rf"|(?:director(?:ies|y names)|folder(?:s| names))(?::| (?:must |should )?(?:be|use|are)) {_DASHED})"
+    r"(?: \(.{1,60}\))?"
+)
+_ALL_TYPESCRIPT = re.compile(
+    r"(?:^|: )(?:(?:always )?(?:use|write) typescript for all (?:new )?(?:code|files)|(?:write )?all (?:new )?"
+    r"(?:code|files) (?:(?:must|should) be )?(?:written )?in typescript)\.?$"
+)
 _NO_NAME = "^$"
+_MOST_OLD_FOLDERS = 20
 
 
 def new_file_candidates(context: Context) -> Iterator[Candidate]:
@@ -50,6 +62,9 @@ def new_file_candidates(context: Context) -> Iterator[Candidate]:
             is_placed = any(place.kind in ("inside", "here") for place in places)
             for candidate in (*_by_name(clause, scope, context), *_by_folder(clause, scope, is_placed, context)):
                 yield candidate._replace(why=context.quoting(clause))
+    whole = spelled_out(context.statement.text, context).rstrip(".")
+    for candidate in (*_capital_folders(whole, context), *_only_typescript(whole, context)):
+        yield candidate._replace(why=context.quoting(context.statement.text))
     for clause, places in flat_clauses(context.statement):
         if all(place.kind == "everywhere" for place in places):
             for candidate in _lock_files(clause, context):
@@ -111,3 +126,24 @@ def _lock_files(clause: str, context: Context) -> Iterator[Candidate]:
     # A second manager's lock file that is there already shows that the rule is not about the whole tree.
     if (found["ours"] in in_use or (in_use and not found["ours"])) and (unused := set(others) - in_use):
         yield from _refusing([file for name in sorted(unused) for file in _LOCK_FILES[name]], context.scope, context)
+
+
+def _only_typescript(text: str, context: Context) -> Iterator[Candidate]:
+    if _ALL_TYPESCRIPT.search(text) and context.layout.select(("*.ts",)):
+        # Many tools read only JavaScript as their configuration.
+        scope = without(context.scope, ["*.config.js", ".*.js", "**/public/**", "**/scripts/**"])
+        yield from _refusing(["*.js", "*.jsx"], scope, context)
+
+
+def _capital_folders(text: str, context: Context) -> Iterator[Candidate]:
+    """Only a first capital counts, since frameworks give a meaning to `_`, `[` and `$` in a folder's name."""
+    if not _DASHED_FOLDERS.fullmatch(text):
+        return
+    layout = context.layout
+    main = next(iter(layout.languages(context.scope)), None)
+    old = sorted(folder for folder in layout.folders if re.fullmatch("[^A-Z]*/[A-Z][\\w-]*|[A-Z][\\w-]*", folder))
+    # A new file in a folder that is already there names no folder.
+    if main and not context.scope and len(old) <= _MOST_OLD_FOLDERS:
+        scope = without(tuple(f"**/[A-Z]*/**/*.{ending}" for ending in main.endings), old)
+        bad, good = (Example({f"{name}/example.{main.endings[0]}": "\n"}) for name in ("OrderList", "order-list"))
+        yield Candidate({"checker": "require-name", "pattern": _NO_NAME, "when-paths": list(scope)}, [bad], [good])

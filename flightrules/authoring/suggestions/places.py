@@ -8,7 +8,8 @@ from flightrules.authoring.suggestions.layout import Entries, Layout
 from flightrules.authoring.suggestions.statement import SPAN, Statement
 
 _TEST_FOLDERS = ("**/test/**", "**/tests/**", "**/__tests__/**", "**/spec/**", "**/e2e/**")
-_NOT_SHIPPED = ("**/examples/**", "**/benches/**", "**/scripts/**")
+_NOT_SHIPPED = ("**/examples/**", "**/benches/**", "**/scripts/**", "**/build.rs")
+_PROGRAMS = ("**/cmd/**", "**/bin/**", "**/main.*", "**/__main__.py", "**/cli/**", "**/cli.*")
 _TESTS = r"(?:tests|test (?:code|files|suites?|cases)|specs)"
 _PATHS = rf"(?:the )?{SPAN}(?:(?:,|,? or|,? and) {SPAN}){{0,6}}(?: (?:folder|director(?:y|ies)|package|files)s?)?"
 _LANGUAGE = "|".join(map(re.escape, SPOKEN))
@@ -18,10 +19,12 @@ _ROLES = "components|controllers|handlers|services|routes|views|reducers|resolve
 _PHRASES = {
     "not_tests": rf"{_OUT} {_TESTS}(?: where {SPAN} is acceptable)?|in non-test (?:code|files)",
     "shipped": r"in (?:production|prod|shipped)(?: code(?: ?paths)?| paths| source)?",
+    "library": r"in library code",
     "tests": rf"(?:{_IN}|when writing) (?:the |all |new |any )?{_TESTS}",
     "outside": rf"{_OUT} {_PATHS}",
     "inside": rf"{_IN} {_PATHS}",
-    "role": rf"{_IN} (?:{_ROLES})",
+    "role": rf"(?:{_IN}|(?<=exports )for) (?:{_ROLES})",
+    "async": rf"(?:{_IN}|from) (?:an? )?(?:tokio ?/ ?)?async(?:hronous)? (?:code|contexts?|functions?|methods?|paths?)",
     "here": r"(?:in|from(?: anything in)?) this (?:directory|folder|package|module|crate)",
     "added": r"(?:in|for) new files",
     "language": rf"(?:in|for|when writing) (?:all |new )?(?:{_LANGUAGE})(?: code| files)?",
@@ -97,6 +100,11 @@ def _within(place: Place, layout: Layout, scope: Entries) -> Entries | None:
         case "shipped":
             aside = [entry for entry in _NOT_SHIPPED if layout.select((entry,))]
             return without(scope, entries_for_tests(layout, scope) + aside)
+        case "library":
+            programs = [entry for entry in _PROGRAMS if layout.select((entry,))]
+            return without(_within(Place("shipped"), layout, scope) or (), programs)
+        case "async":
+            return None  # No list of paths says this.
         case "here":
             return scope or None
         case "role":

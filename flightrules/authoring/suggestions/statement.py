@@ -27,7 +27,7 @@ _CODE = re.compile(r"``([^`]{1,200}(?:`[^`]{1,200}){0,4})``|`([^`]{1,300})`")
 _BARE_CODE = re.compile(
     r"(?<![\w§.@/-])(?:(?:new )?[A-Za-z_][\w.]{0,60}\(\)|console\.(?:log|\*)|System\.(?:out|err)\.print\w{0,2}"
     r"|@ts-[a-z-]{1,20}|fmt\.Print\w{0,2}|os\.path|time\.[Ss]leep|React\.FC|!important|(?<=[Bb]are )except(?:s|:)?)"
-    r"""|["'](any|var|as|enum|unknown)["']"""
+    r"""|["'](any|var|as|enum|unknown|use client|use server|use strict)["']"""
 )
 _LINK = re.compile(r"\[([^\[\]]{1,200})\]\([^()\s]{1,300}\)")
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)(?<!etc)(?<!\bvs)[.!](?: |$)")
