@@ -37,6 +37,25 @@ def texts(markdown):
         ("## Conventions\n### Jobs\n- One job to a file", ["One job to a file"]),
         ("## Shared state through the context\nKeep values immutable.", ["Keep values immutable."]),
         ("| Kind | Convention |\n|-|-|\n| Files | kebab-case |", ["Files: kebab-case"]),
+        ("## Don't store it\nStored hosts:\n- May leak the map\n- Couple your code to it", []),
+        ("## Jobs\nStoring routes:\n- Creates state that must be saved\n- Opens a window", []),
+        ("## Jobs\nWhy not a cache:\n- It must be warmed\n- Never add one", ["Never add one"]),
+        ("## Jobs\nThe rules are here:\n- **Testing**: `rules/testing.md`", []),
+        (
+            "- Never cast. (An error is fine.) Two safe ways:\n  - Use a field",
+            ["Never cast. (An error is fine.)", "Two safe ways: Use a field"],
+        ),
+        ("Therefore:\n- Never sleep", ["Never sleep"]),
+        ("**Therefore:** never sleep here.", ["never sleep here."]),
+        ("Never use `a`. Exceptions: tests must use it.", ["Never use `a`. Exceptions: tests must use it."]),
+        ("Never use `a`.\n\n**Exception**: use it in tests.", ["Never use `a`. **Exception**: use it in tests."]),
+        ("- Never use `a`\n  - Exceptions: old tests", ["Never use `a`. Exceptions: old tests"]),
+        ("- Never use `a`\n\nExceptions:\n- tests\n- tools", ["Never use `a`. Exceptions: tests; tools"]),
+        ("Never use `a`. Exceptions:\n- tests\n- tools", ["Never use `a`. Exceptions: tests; tools"]),
+        ("- Use tabs\n- Exceptions: never swallow them", ["Use tabs", "Exceptions: never swallow them"]),
+        ("## 1. Context Coupling\n**Instead**: Push the data", ["Context Coupling: **Instead**: Push the data"]),
+        ("Then squash the commits.", ["Then squash the commits."]),
+        ("Then lint the package.", ["Then lint the package."]),
     ],
 )
 def test_what_is_a_rule(markdown, expected):
@@ -102,6 +121,11 @@ def test_no_example_becomes_a_scenario(example):
     for statement in extract(f"- Use tabs\n\n{example}").statements:
         fences = [token for token in MarkdownIt().parse("\n\n".join(statement.context)) if token.type == "fence"]
         assert not [fence for fence in fences if {"bad", "good"} & set(fence.info.split())]
+
+
+def test_a_long_lead_in_is_cut_between_words():
+    (text,) = texts(f"Never {'abcdefg ' * 60}:\n- Use tabs")
+    assert text.endswith(" abcdefg…: Use tabs")
 
 
 def test_every_part_that_is_passed_over_is_named():

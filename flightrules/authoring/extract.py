@@ -35,6 +35,7 @@ _LONGEST_LEAD = 300
 _DEFINITION = re.compile(r"\W{0,9}(?:`[^`]*`|\[[^\]]*\]\([^)]*\))\W{0,9}(?:[:\u2013\u2014-]|$)")
 _LINK = re.compile(r"\W{0,20}(?:\[[^\]]*\]\([^)]*\)\W*|https?://\S+)")
 _LABELLED_CODE = re.compile(r"[^`:]{1,60}:\W{0,4}`[^`]*`(?:[^`]{0,4}`[^`]*`)*(?: \([^()]*\))?\.?")
+_INDEX_ENTRY = re.compile(r"[^`:]{1,80}:\W{0,4}(?:`[^`\s]+\.(?:mdc?|adoc|rst)`|\[[^\]]*\]\([^)]*\))\.?")
 _TICK = re.compile(r"^\W{0,4}[\u2705\u2713\u2714]")
 _CROSS = re.compile(r"^\W{0,4}[\u274c\u2717\u2718\U0001f6ab\u26d4]")
 
@@ -51,12 +52,19 @@ class _Topic(NamedTuple):
     heading_level: Level | None
     background: bool
     prescriptive: bool
+    explains: bool = False
+    """Whether the list under it gives reasons or drawbacks."""
+
+
+def _whole_words(text: str) -> str:
+    short = shorten(text, _LONGEST_LEAD)
+    return short if len(text) <= _LONGEST_LEAD else short.rsplit(" ", 1)[0].rstrip(",;:.…") + "…"
 
 
 def _topic(text: str) -> _Topic:
     return _Topic(
-        shorten(text, _LONGEST_LEAD),
-        shorten(_bare(text), _LONGEST_LEAD),
+        _whole_words(text),
+        _whole_words(_bare(text)),
         wording.forbids(text),
         wording.has_requirement_word(text),
         wording.stated_level(_bare(text)),
@@ -91,6 +99,8 @@ class _Extractor:
         self._has_list, self._foreign = any(block.type in _LISTS for block in blocks), foreign
         self._headings: list[_Heading] = []
         self._latest: Statement | None = None
+        self._section_start = 0
+        """How many statements came before the latest heading."""
         self._since_latest: list[SyntaxTreeNode] = []
         """Paragraphs that go into the latest statement's context if an example follows them, as its label does."""
         self._read(blocks, ())
@@ -134,6 +144,7 @@ class _Extractor:
         depth, text = int(node.tag[1]), clean(raw_text(node))
         self._headings = [heading for heading in self._headings if heading.depth < depth]
         self._end_statement()
+        self._section_start = len(self.result.statements)
         if depth == 1 and self.result.title is None and text:
             self.result.title = html.unescape(re.sub(r"\\([!-/:-@\[-`{-~])", r"\1", text))
         rule = re.sub(r"^(?:[A-Z]*-?\d+[.):]|[A-Z]+[- ]\d+:?)\s*", "", text)
@@ -191,10 +202,12 @@ class _Extractor:
         }
         if not text:
             self._since_latest.append(node)
+        elif self._add_exception(text, lines_of(node)):
+            return
         elif wording.only_permits(parts[0]):
             self._leave_out(lines_of(node), "permits, and does not require", text)
         elif wording.has_keyword(parts[0]):
-            self._add(text, lines_of(node))
+            self._add(self._with_subject(text), lines_of(node))
         elif len(lines) > 1 and all(line[:1].isupper() for line in lines.values()):
             for number, line in lines.items():
                 if not self._sentences(line, range(number, number + 1), before_code):
@@ -207,18 +220,43 @@ class _Extractor:
 
     def _sentences(self, text: str, lines: range, before_code: bool) -> bool:
         """Whether any was a rule."""
-        rules = [sentence for sentence in wording.sentences(text) if self._is_a_rule_in_prose(sentence, before_code)]
-        context = [] if rules == [text] else [as_prose(text)]
-        for sentence in rules:
-            self._add(re.sub(r":(\**)$", r"\1", sentence), lines, context=context)
-            if len(text) > _LONGEST_REPEATED:
-                context = []
-        return bool(rules)
+        found, parts = False, wording.sentences(text)
+        context = [as_prose(text)] if len(parts) > 1 else []
+        for sentence in parts:
+            if self._add_exception(sentence, lines):
+                found = True
+            elif self._is_a_rule_in_prose(sentence, before_code):
+                self._add(self._with_subject(re.sub(r":(\**)$", r"\1", sentence)), lines, context=context)
+                found = True
+                if len(text) > _LONGEST_REPEATED:
+                    context = []
+        return found
+
+    def _with_subject(self, text: str) -> str:
+        """An "Instead: ..." says nothing without what it answers, which the heading names."""
+        subject = re.sub(r"^\d+[.)] ", "", self._section.name).strip(":. ")
+        return f"{subject}: {text}" if subject and re.match(r"\W*Instead\W{0,2}:", text) else text
+
+    def _add_exception(self, text: str, lines: range) -> bool:
+        """Whether it was an exception to the section's latest statement, which would be wrong without it."""
+        if len(self.result.statements) == self._section_start or not wording.is_exception(text):
+            return False
+        rule = self.result.statements[-1]
+        if len(rule.text) + len(text) + 2 > MAX_STATEMENT:
+            rule.context.append(as_prose(text))
+        else:
+            rule.text += f" {text}" if rule.text.rstrip("*_)").endswith((".", "!")) else f". {text}"
+        rule.lines = range(rule.lines.start, max(rule.lines.stop, lines.stop))
+        self._end_statement()
+        self._latest = rule
+        return True
 
     def _is_a_rule_in_prose(self, sentence: str, before_code: bool) -> bool:
         ending, size = sentence.rstrip("* ")[-1:], len(sentence.split())
         if ending == "?" or size < 2 or wording.is_example_label(sentence) or (ending == ":" and not before_code):
             return False
+        if re.match(r"\W*Detect\W{0,2}:", sentence):
+            return wording.has_keyword(sentence)
         if re.match(r"(This|These|It|They|Here|You are)\b", sentence):
             return bool(re.match(r"(\S+ ){1,3}(must|should)\b", sentence)) and not self._section.background
         if self._section.background:
@@ -241,6 +279,12 @@ class _Extractor:
         )
         items = "; ".join(text.rstrip(".,;") for text in texts)
         whole = f"{intro if ':' in intro[-4:] else f'{intro}:'} {items}"
+        exceptions = f"{_bare(intro)}: {items}"
+        if lead_in and flat and wording.is_exception(exceptions):
+            if opening := " ".join(wording.sentences(intro)[:-1]):
+                self._sentences(opening, lines_of(lead_in), before_code=False)
+            if self._add_exception(exceptions, lines_of(lead_in, node)):
+                return
         if lead_in and completes and fragments:
             self._add(whole, lines_of(lead_in, node), outer)
             return
@@ -250,7 +294,8 @@ class _Extractor:
         if self._since_latest[-1:] == [lead_in]:
             self._since_latest.pop()
         self._end_statement()
-        lead_ins = [*outer, _topic(_bare(intro))] if _bare(intro) and "=" not in intro else outer
+        topic = _topic(_bare(intro))._replace(explains=wording.only_explains(_bare(intro), texts))
+        lead_ins = [*outer, topic] if _bare(intro) and "=" not in intro else outer
         rules = sum(wording.reads_as_a_rule(text, listed=True) for text in texts)
         among_rules = rules > 1 and 2 * rules >= len(texts)
         before = len(self.result.statements), len(self.result.left_out)
@@ -292,6 +337,9 @@ class _Extractor:
         if len(blocks) > 1 and blocks[1].type in CODE and self._latest and wording.is_example_label(tidy(raw)):
             self._read(blocks, lead_ins)
             return
+        if self._add_exception(text, lines_of(blocks[0])):
+            self._read(blocks[1:], lead_ins)
+            return
         if _CROSS.match(raw):
             lead_ins = [*lead_ins, _topic("Avoid")]
         elif _TICK.match(raw) and self._ban(lead_ins):
@@ -309,6 +357,10 @@ class _Extractor:
             return "a link, a name or a fragment"
         if text.rstrip("* ").endswith(("?", "\uff1f")):
             return "a question"
+        if topic.explains and not (wording.has_keyword(text) or wording.opens_with_a_ban(text)):
+            return _DESCRIBES
+        if _INDEX_ENTRY.fullmatch(text) and not (topic.demands or wording.is_normative(text)):
+            return "an entry in an index"
         if self._foreign or topic.forbids or (lead_ins and topic.demands):
             return None
         if len(words) < 2:
@@ -368,7 +420,7 @@ class _Extractor:
         ]
         self._end_statement()
         self._latest = Statement(
-            ": ".join([*filter(None, leads), kept]),
+            ": ".join([*filter(wording.without_connective, leads), wording.without_connective(kept) or kept]),
             next((level for level in levels if level), "should"),
             lines.start,
             self._section.name,

@@ -1,6 +1,7 @@
 """Telling a rule from the prose around it, by its English wording."""
 
 import re
+from collections.abc import Sequence
 from typing import Literal
 
 Level = Literal["must", "should"]
@@ -63,7 +64,7 @@ _BACKGROUND = re.compile(
     r"\b(references?|links|further reading|see also|contents|overview|background|about|examples?|glossary|features|"
     r"expertise|capabilities|(tech(nology)? )?stack|technologies|(project|directory|folder|repo\w*) (structure|layout)|"
     r"prerequisites|installation|getting started|quick start|benefits|pros|cons|consequences|alternatives|options|"
-    r"use cases|context|drivers|related|resources$|history|changelog)\b",
+    r"use cases|context(?= and |\W*$)|drivers|related|resources$|history|changelog)\b",
     re.IGNORECASE,
 )
 _PRESCRIPTIVE = re.compile(
@@ -106,6 +107,22 @@ _EXAMPLE_LABEL = re.compile(
     re.IGNORECASE,
 )
 _OPENER = re.compile(r"^(?:(?:only|also|then|instead|first|now|just|always|otherwise|finally|and|but|so),? )+")
+_THEN = re.compile(r"^(?:and )?(?:then|finally|afterwards?|after that),? ")
+_CONNECTIVE = re.compile(
+    r"[*_]*(?:therefore|so|thus|hence|consequently|as a result|in short|in other words|in practice|that is|that means"
+    r"|this means|specifically|concretely|rules?)[*_]*(?::[*_]*(?: |$)|$)",
+    re.IGNORECASE,
+)
+_EXCEPTION = re.compile(
+    r"[*_(]*(?:(?:the )?(?:only |one |sole )?exception(s)?(?: to (?:this|the)(?: rule)?)?"
+    r"[*_]*(?::[*_]*| [\u2013\u2014-] | (?:is|are):? (?=`|when|for))|except (?:for|in|when|where)\b)",
+    re.IGNORECASE,
+)
+_ASKS_WHY = re.compile(
+    r"\W*(why( not)?\b(?!.*\b(must|should)\b)"
+    r"|(the )?(drawbacks|downsides|disadvantages|risks|reasons|rationale)\b)",
+    re.I,
+)
 _LEAD_IN = re.compile(
     r"^(?:when(?:ever)?|if|for|in|before|after|on|where(?:ver)?|unless|while|once|to|by default)"
     r"\b[^,]{0,120},\s*"
@@ -119,7 +136,7 @@ def plain(text: str) -> str:
 
 
 def _commands(text: str) -> bool:
-    words = re.findall(r"[a-z']+", _LEAD_IN.sub("", plain(text).lower())[:80])
+    words = re.findall(r"[a-z']+", _LEAD_IN.sub("", _THEN.sub("", plain(text).lower()))[:80])
     if words and words[0] not in _VERBS and (words[0].endswith("ly") or words[0] == "please"):
         del words[0]
     if len(words) < 2 or words[1] in ("is", "are", "of", "can", "was", "cases"):
@@ -169,6 +186,34 @@ def starts_with_a_verb(text: str) -> bool:
 def is_pointer(text: str) -> bool:
     """Whether it only says where to read more, gives an example or explains."""
     return bool(_POINTER.match(text[:100]))
+
+
+def without_connective(text: str) -> str:
+    """Less an opening such as "Therefore:", which points to words that the statement leaves behind."""
+    found = _CONNECTIVE.match(text)
+    return text[found.end() :] if found else text
+
+
+def is_exception(text: str) -> bool:
+    """Whether it limits the rule before it. "Exceptions: never swallow them" is a rule about exceptions."""
+    if not (found := _EXCEPTION.match(text)):
+        return False
+    rest = text[found.end() :].strip()
+    commands = opens_with_a_ban(rest) or starts_with_a_verb(_OPENER.sub("", rest.lower()))
+    return bool(rest) and not (found[1] and commands)
+
+
+def only_explains(lead_in: str, items: Sequence[str]) -> bool:
+    """Whether a list gives reasons, or says what its lead-in does: "Storing routes:", "Creates state", "May leak"."""
+    if _ASKS_WHY.match(lead_in):
+        return True
+    if is_normative(f"{lead_in} x") or is_prescriptive(lead_in) or re.match(r"(?i)\W*(all|every|each|an?)\b", lead_in):
+        return False
+    if any(re.match(r"(Must|Should|Always)\b", item) or opens_with_a_ban(item) for item in items):
+        return False
+    openings = filter(None, (re.match(r"(\w+)s (\w+)", item.lower()) for item in items))
+    tells = sum(found[1] in _VERBS or found[2] in ("a", "an", "the") for found in openings)
+    return (tells > 1 and 2 * tells > len(items)) or any(re.match(r"(May|Might|Could) [a-z]", item) for item in items)
 
 
 def is_example_label(text: str) -> bool:
@@ -262,5 +307,5 @@ def is_about_conduct(heading: str) -> bool:
 def sentences(text: str) -> list[str]:
     """Split at full stops that are not inside code or an abbreviation."""
     masked = re.sub(r"`[^`]*`|\b(?:e\.g|i\.e|vs|etc)\.", lambda found: "x" * len(found[0]), text)
-    ends = [found.end() for found in re.finditer(r"[.!?](?:\*\*)?\s+(?=[A-Zx*\[])", masked)]
+    ends = [found.end() for found in re.finditer(r"[.!?](?:\*\*|\))?\s+(?=[A-Zx*\[])", masked)]
     return [text[start:end].strip() for start, end in zip([0, *ends], [*ends, len(text)], strict=True)]
