@@ -2,7 +2,7 @@ import pytest
 import yaml
 
 from flightrules.model.exports import FURTHER_RULES
-from tests.support import ACCEPTED, CONTRACT, RFC_PATH, refused, rfc_text, rule_path, rule_text
+from tests.support import ACCEPTED, CONTRACT, RFC_PATH, TOML, refused, rfc_text, rule_path, rule_text
 
 
 def export(repo, *options):
@@ -14,12 +14,30 @@ def only(repo, folder):
     return path
 
 
+def without_block(repo):
+    return repo.write({TOML: CONTRACT + '[flightrules]\nagentExports = ["claude", "copilot", "cursor"]\n'})
+
+
+def test_cursor_and_copilot_are_not_given_again_what_the_block_gives(repo):
+    export(without_block(repo))
+    earlier = sorted(
+        str(only(repo, folder).relative_to(repo.root)) for folder in (".cursor/rules", ".github/instructions")
+    )
+    assert export(repo.write({TOML: CONTRACT}), "--check").verdict == refused("export-stale")
+    assert export(repo).json["removed"] == earlier
+    assert "- R-1 r1" in repo.read("AGENTS.md")
+    assert export(repo, "--to", "cursor").json["written"] == []
+    assert export(repo, "--check").verdict == ACCEPTED
+
+
 def test_each_tool_gets_its_own_form_of_the_scope(repo):
+    without_block(repo)
     export(repo.write({rule_path(): rule_text(when_paths='["*.{ts,tsx}", lib, "!lib/gen"]')}))
     globs = ["**/*.ts", "**/*.tsx", "lib", "lib/**"]
     assert f"\nglobs: {','.join(globs)}\nalwaysApply: false\n" in only(repo, ".cursor/rules").read_text()
     assert next(yaml.safe_load_all(only(repo, ".github/instructions").read_text())) == {"applyTo": ",".join(globs)}
     assert next(yaml.safe_load_all(only(repo, ".claude/rules").read_text())) == {"paths": globs}
+    export(repo.write({TOML: CONTRACT}))
     for text in (only(repo, ".claude/rules").read_text(), repo.read("AGENTS.md")):
         assert "except `lib/gen`" in text
         assert "- R-1 r1, MUST (enforced): Code must not call eval." in text
@@ -27,7 +45,7 @@ def test_each_tool_gets_its_own_form_of_the_scope(repo):
 
 
 def test_unscoped_on_request_and_bracketed_rules(repo):
-    export(repo.write({rule_path(): rule_text(when_paths=None)}))
+    export(without_block(repo).write({rule_path(): rule_text(when_paths=None)}))
     assert "alwaysApply: true" in only(repo, ".cursor/rules").read_text()
     assert (
         'applyTo: "**"' in only(repo, ".github/instructions").read_text(),
@@ -51,7 +69,7 @@ def test_check_fails_on_stale_exports_but_not_on_a_formatters_work(repo):
         )
     assert (export(repo, "--check").verdict, export(repo).json["written"]) == (ACCEPTED, [])
     before = repo.write({rule_path(): rule_text(statement="Other.")}).snapshot()
-    assert (len(export(repo, "--check").json["problems"]), repo.snapshot()) == (4, before)
+    assert (len(export(repo, "--check").json["problems"]), repo.snapshot()) == (2, before)
 
 
 def test_only_our_own_files_and_block_are_touched(repo):
@@ -88,7 +106,7 @@ def test_a_statement_cannot_close_the_block_or_import_a_file(repo):
     [
         ({"AGENTS.md": "<!-- flightrules:begin -->"}, "bad-export"),
         ({"AGENTS.md": "```\nnever closed\n"}, "bad-export"),
-        ({rule_path(): rule_text(statement="x" * 4000)}, "over-budget"),
+        ({rule_path(): rule_text(statement="x" * 4000), "AGENTS.md": "x" * 31_000}, "over-budget"),
     ],
 )
 def test_it_refuses_rather_than_exceed_a_limit_or_guess(repo, files, code):
@@ -160,7 +178,7 @@ def test_rules_that_do_not_fit_go_to_a_further_file_and_those_that_block_stay(re
     assert "- R-1 r1" in repo.read("AGENTS.md")
     assert (repo.read("AGENTS.md") + repo.read(FURTHER_RULES)).count("\n- ") == 101
     assert export(repo, "--check").verdict == ACCEPTED
-    assert export(repo.write({filled: "Short"})).json["removed"] == [FURTHER_RULES]
+    assert FURTHER_RULES in export(repo.write({filled: "Short"})).json["removed"]
 
 
 def test_an_agents_md_that_is_full_by_itself_is_a_warning(repo):

@@ -149,7 +149,7 @@ def test_our_own_exports_are_skipped_and_a_title_survives_the_round_trip(repo):
     title = "Errors: C# & <b> \\ more"
     repo.write({RFC_PATH: rfc_text(title=title), "AGENTS.md": ITEM}).run("agents", "export")
     assert [rule["statement"] for rule in run_import(repo, ".").json["rules"]] == ["Use tabs for indentation"]
-    (exported,) = repo.root.glob(".cursor/rules/*")
+    (exported,) = repo.root.glob(".claude/rules/*")
     repo.write({"copy.mdc": exported.read_text().replace("Written by", "")})
     assert run_import(repo, "copy.mdc").json["rfcs"][0]["title"] == title
 

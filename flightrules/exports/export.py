@@ -87,7 +87,8 @@ def export(
 def _had_elsewhere(agent: str, sourced: dict[str, set[str]], in_block: set[str], readers: Readers) -> set[str]:
     """The rules that an agent needs no file of its own for."""
     had = {rule for rule, agents in sourced.items() if agent in agents}
-    if agent == "claude" and readers.claude_md_includes_agents_md:
+    # Cursor and Copilot load AGENTS.md whatever else there is.
+    if agent != "claude" or readers.claude_md_includes_agents_md:
         return had | in_block
     return had | (in_block & sourced.keys()) if agent in readers.of(AGENTS_MD) else had
 
