@@ -66,7 +66,7 @@ def without_records(repo):
             {".github/instructions/a.instructions.md": f"---\napplyTo: src\n---\n{SOURCE}"},
             {"claude", "cursor", "further"},
         ),
-        ({"docs/style.md": SOURCE}, {"claude", "copilot", "cursor", "block"}),
+        ({"docs/style.md": SOURCE}, {"claude", "block"}),
     ],
 )
 def test_a_rule_goes_only_to_agents_that_do_not_load_its_source(repo, files, expected):
@@ -264,15 +264,16 @@ def test_usage(repo):
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
 def test_replace_moves_the_text_into_the_pack_and_agents_keep_the_rules(repo, ending):
-    example = "```bad path=a.py\nlog(card)\n```"
-    text = f"# Project\n\nThis is a shop.\n\n- {CARDS}.\n\n{example}\n\n## Other\n\n- Is it fast?\n- {GREET}.\n"
+    kept = "# Project\n\nThis is a shop.\n\n## Speed\n\n- Is it fast?\n- Use tabs here\n\n"
+    section = f"## Cards\n\n- {CARDS}.\n- {GREET}."
+    text = kept.replace("## Speed", f"{section}\n\n## Speed")
     before = repo.write({"AGENTS.md": text.replace("\n", ending)}).snapshot()
     assert run_import(repo, ".", "--replace", "--dry-run").json["replaced"] == [{"file": "AGENTS.md", "statements": 2}]
     assert repo.snapshot() == before
     assert run_import(repo, ".", "--replace").json["approved"] == ["RFC-002"]
-    kept = "# Project\n\nThis is a shop.\n\n## Other\n\n- Is it fast?\n\n<!-- flightrules:begin"
+    kept += "<!-- flightrules:begin"
     assert (repo.root / "AGENTS.md").read_bytes().startswith(kept.replace("\n", ending).encode())
-    assert f"- {CARDS}.\n\n{example}" in repo.read(CARDS_RULE)
+    assert section in repo.read(CARDS_RULE)
     assert repo.run("agents", "export", "--check").verdict == ACCEPTED
     assert "block" in exported_to(repo)
     assert run_import(repo, "--check").verdict == ACCEPTED
@@ -284,7 +285,7 @@ def test_replace_leaves_what_was_dropped_and_what_it_hangs_on(repo):
     text = f"- {CARDS}.\n  - {GREET}.\n"
     run_import(repo.write({"AGENTS.md": f"{text}- Use tabs here\n"}), ".")
     assert run_import(repo.write({GREET_RULE: None}), "--replace").warnings == ["not-replaced"]
-    assert repo.read("AGENTS.md").startswith(f"{text}\n<!--")
+    assert repo.read("AGENTS.md").startswith(text)
 
 
 def test_replace_takes_out_nothing_that_would_not_be_exported(repo):
@@ -298,7 +299,7 @@ def test_replace_takes_out_nothing_that_would_not_be_exported(repo):
 
 
 def test_what_replace_leaves_is_not_taken_for_a_new_rule(repo):
-    repo.write({"AGENTS.md": f"- Never skip the checks. Always run these two:\n  - {CARDS}.\n  - {GREET}.\n"})
+    repo.write({"AGENTS.md": f"## Use tabs here\n\nThey are wide.\n\n## Cards\n\n- {CARDS}.\n"})
     assert run_import(repo, ".", "--replace").json["replaced"]
     assert run_import(repo, "--check").verdict == ACCEPTED
 

@@ -148,7 +148,7 @@ def _stage_all(
 def _save(editor: Editor, result: Imported) -> None:
     there = {source.path for source in editor.pack.sources.values()}
     editor.save(new=[path for path in editor.files if path not in there and not _is_saved_record(editor, path)])
-    if result.cuts:
+    if result.cuts or result.approved:
         written, problems = replace_sources(editor, result.cuts)
         result.files = list(dict.fromkeys([*result.files, *written]))
         result.problems += problems

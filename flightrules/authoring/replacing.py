@@ -2,15 +2,18 @@
 
 import os
 import re
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from flightrules.authoring.activation import split_source
 from flightrules.authoring.drafts import Draft, Reading, drafts_in
 from flightrules.authoring.edits import Editor
 from flightrules.authoring.import_history import History, identity, stated_by
 from flightrules.authoring.revising import with_paragraph
-from flightrules.authoring.sources import SourceFile
+from flightrules.authoring.sections import Exported, removable
+from flightrules.authoring.sources import SourceFile, is_agent_file, read_source
 from flightrules.exports.export import export
 from flightrules.exports.import_records import Record, Stated
 from flightrules.exports.readers import Readers
@@ -40,12 +43,6 @@ class Cut(NamedTuple):
     lines: frozenset[int]
     """Counted from 0, and without our own exported block, which may change before they are taken out."""
     statements: int
-
-
-class _Span(NamedTuple):
-    start: int
-    stop: int
-    held: list[Held]
 
 
 class Move(NamedTuple):
@@ -102,6 +99,8 @@ def replace_sources(editor: Editor, cuts: Sequence[Cut]) -> tuple[list[str], lis
 def _may_move(pack: Pack, move: Move, problems: list[Problem]) -> bool:
     if move.record.outside:
         why = "it is outside the repository"
+    elif not move.agents and any(map(is_agent_file, (move.record.source, *move.record.referrers))):
+        why = "there is no export for the agent that loads it"
     elif missing := move.agents - set(pack.settings.agent_exports) - _served_by_agents_md(pack, move):
         why = f"`agentExports` lacks {', '.join(sorted(missing))}, so the rules would not reach those agents"
     else:
@@ -120,34 +119,38 @@ def _plan_cut(editor: Editor, pack: Pack, move: Move, problems: list[Problem]) -
     record, held, agents = move
     text = decode(read_bytes(editor.workspace.on_disk(record.source), MAX_FILE_BYTES))
     lines, block = text.split("\n"), _block_lines(text)
+    held = sorted(held, key=_line_of)
+
+    def within(span: range) -> list[Held]:
+        return held[bisect_left(held, span.start, key=_line_of) : bisect_left(held, span.stop, key=_line_of)]
+
+    def exported_from(span: range) -> list[Exported] | None:
+        if not all(_is_exported(pack, one, agents) for one in within(span)):
+            return None
+        rules = (pack.rules[one.rule.id] for one in within(span) if one.rule)
+        return [Exported(rule.statement, pack.rfcs[rule.rfc].title) for rule in rules]
+
     taken: set[int] = set()
     moved: list[Held] = []
     texts = defaultdict(list)
-    # From the end, since a span can go only if what is nested under it goes too.
-    following, checked = "", len(lines)
-    for span in reversed(list(_spans(held))):
-        between = (lines[number] for number in range(span.stop, checked) if number not in block)
-        following, checked = next(filter(str.strip, between), following), span.start
-        numbers = [number for number in range(span.start, min(span.stop, len(lines))) if number not in block]
-        own = [lines[number] for number in numbers]
-        if not own or not all(_is_exported(pack, one, agents) for one in span.held) or _leads_in(own, following):
-            following = next(filter(str.strip, own), following)
-            continue
+    _, body = split_source(read_source(held[0].draft.source.file) or "")
+    for span in removable(body, exported_from):
+        numbers = [number for number in range(span.start - 1, min(span.stop - 1, len(lines))) if number not in block]
         taken.update(number - len(block) if number >= block.stop else number for number in numbers)
-        moved += span.held
-        # One copy is enough where several rules share a paragraph.
-        texts[span.held[0].stated.rule].append("\n".join(own).strip("\n"))
+        moved += within(span)
+        # One copy is enough where several rules share a section.
+        texts[within(span)[0].stated.rule].append("\n".join(lines[number] for number in numbers).strip("\n"))
     rules = {one.stated.rule: one.rule for one in moved}
     for name, pieces in texts.items():
         if rule := rules[name]:
             path = pack.sources[rule.id].path
-            editor.files[path] = with_paragraph(editor.read(path), _quoted(record.source, reversed(pieces)))
+            editor.files[path] = with_paragraph(editor.read(path), _quoted(record.source, pieces))
     moved_drafts = {id(one.draft) for one in moved}
     staying = [one for one in held if id(one.draft) not in moved_drafts]
     off_record = {one.stated for one in moved} - {one.stated for one in staying}
     record.statements = [stated for stated in record.statements if stated not in off_record]
     if left := [one for one in staying if one.rule and pack.status(one.rule) != "retired"]:
-        message = f"{count(len(left), 'statement')} stayed, as agents would lose them or the text that hangs on them"
+        message = f"{count(len(left), 'statement')} stayed, in sections that say more than the export would"
         problem = Problem("not-replaced", message, record.source, left[0].draft.statement.line)
         problems.append(problem.as_warning())
     return Cut(record, held[0].draft.source, frozenset(taken), len(moved)) if taken else None
@@ -169,7 +172,7 @@ def _apply_cut(cut: Cut) -> None:
 
 
 def _record_what_is_left(editor: Editor, cut: Cut) -> None:
-    """A lead-in that has lost its list may read as a statement. It is no new rule, so it is recorded as dropped."""
+    """A heading in a file that has lost its lists may read as a statement. It is recorded as dropped."""
     record = cut.record
     earlier = {identity(stated): stated for stated in record.statements}
     left = (stated_by(draft, "") for draft in drafts_in(cut.source, Reading()))
@@ -182,20 +185,8 @@ def _block_lines(text: str) -> range:
     return range(text.count("\n", 0, span[0]), text.count("\n", 0, span[1]) + 1) if span else range(0)
 
 
-def _spans(held: Sequence[Held]) -> Iterator[_Span]:
-    """Statements that share a line go or stay together."""
-    span = None
-    for one in sorted(held, key=lambda one: one.draft.statement.lines.start):
-        start, stop = one.draft.statement.lines.start - 1, one.draft.statement.lines.stop - 1
-        if span and start < span.stop:
-            span.held.append(one)
-            span = span._replace(stop=max(stop, span.stop))
-        else:
-            if span:
-                yield span
-            span = _Span(start, stop, [one])
-    if span:
-        yield span
+def _line_of(held: Held) -> int:
+    return held.draft.statement.line
 
 
 def _is_exported(pack: Pack, held: Held, agents: set[str]) -> bool:
@@ -208,15 +199,7 @@ def _is_exported(pack: Pack, held: Held, agents: set[str]) -> bool:
     return rule.scope.covers(Scope(held.stated.paths))
 
 
-def _leads_in(own: Sequence[str], following: str) -> bool:
-    """Whether the next line that stays would lose its heading or its parent item."""
-    first = next(filter(str.strip, own), "")
-    if heading := re.match(r"(#+|=+) ", first):
-        return bool(following) and not re.match(rf"[#=]{{1,{len(heading[1])}}} ", following)
-    return len(following) - len(following.lstrip()) > len(first) - len(first.lstrip())
-
-
-def _quoted(source: str, pieces: Iterator[str]) -> str:
+def _quoted(source: str, pieces: Sequence[str]) -> str:
     """In a fence, so that nothing in it is taken for a scenario."""
     text = "\n\n".join(pieces)
     fence = "`" * max(3, 1 + max(map(len, re.findall(r"`+", text)), default=0))
