@@ -45,6 +45,7 @@ def test_the_real_client_gets_the_bases_rules_and_no_way_to_waive(repo):
             for tool, arguments, said in (
                 ("get_rule", {"id": "R-2"}, "did you mean R-1"),
                 ("rules_for_paths", {"paths": ["../x"]}, "outside"),
+                ("promote_rules", {"ids": []}, "give the `ids`"),
             ):
                 failed = await client.call_tool(tool, arguments)
                 assert (failed.is_error, said in failed.content[0].text) == (True, True)

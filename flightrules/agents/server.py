@@ -14,7 +14,7 @@ from flightrules.authoring import trying
 from flightrules.authoring.lifecycle import promote
 from flightrules.authoring.setting import set_rules
 from flightrules.authoring.suggestions.command import suggest
-from flightrules.model.problem import FlightRulesError
+from flightrules.model.problem import FlightRulesError, Problem
 from flightrules.model.text import printable
 
 _INSTRUCTIONS = (
@@ -127,4 +127,7 @@ def _add_authoring(server: MCPServer, answers: Answers) -> None:
     def promote_rules(ids: list[str]) -> dict[str, Any]:
         """Take RFCs or rules one step on towards blocking. Only if asked to work on the rules."""
         with _explained(), answers.editing:
+            if not ids:
+                fix = "give the `ids` of RFCs, or of rules that are on trial"
+                raise FlightRulesError(Problem("usage", "say what to promote", fix=fix))
             return promote(ids, **answers.place).to_json()

@@ -43,5 +43,5 @@ def _checker_problem(pack: Pack, rule: Rule, all_gates_known: bool) -> Problem |
 def unknown_id(name: str, known: Iterable[str], lacking: str) -> FlightRulesError:
     """`lacking` is the start of the message, as in "the base has no rule"."""
     close = nearest(name, known)
-    fix = f"did you mean {close}?" if close else "list the IDs with `flightrules standards manifest`"
+    fix = f"did you mean {close}?" if close else "list the IDs with `flightrules standards list`"
     return FlightRulesError(Problem("unknown-rule", f"{lacking} {name}", id=name, fix=fix))
