@@ -184,3 +184,22 @@ def test_a_new_rule_takes_any_checkers_fields(repo):
     standards(repo, "new", "No database.", "--id", "N", "--module", "src/db", "--direct-only")
     rule = standards(repo, "manifest").rule("N")
     assert (rule["checker"], rule["modules"], rule["directOnly"]) == ("forbid-import", ["src/db"], True)
+
+
+@pytest.mark.parametrize("option", ["--max-lines", "--max-changed-lines", "--max-bytes"])
+@pytest.mark.parametrize("words", [(), ("--good", "y")])
+def test_the_examples_that_were_made_for_a_limit_follow_it(guided, option, words):
+    standards(guided, "set", "R-1", option, "40")
+    for limit in ("80", "30"):
+        assert standards(guided.land(), "set", "R-1", option, limit, *words).verdict == ACCEPTED
+        assert guided.read(rule_path()).count(" bad ") == 1
+        assert guided.run("pack", "test").verdict == guided.check().verdict == ACCEPTED
+
+
+def test_a_limit_keeps_an_example_that_a_person_wrote(guided):
+    standards(guided, "set", "R-1", "--max-lines", "2", "--bad", "a\nb\nc")
+    assert standards(guided, "set", "R-1", "--max-lines", "5").verdict == refused("scenario-exploited")
+
+
+def test_an_unknown_id_points_to_the_list(repo):
+    assert "standards list" in repo.check("--rule", "NOPE-1").problem("unknown-rule")["fix"]

@@ -9,6 +9,7 @@ from flightrules.authoring.candidates import Example
 from flightrules.model.glob import names_a_file
 from flightrules.model.reach import Paths
 from flightrules.model.records import Rule
+from flightrules.scenarios.collect import Scenario
 from flightrules.syntax.grammars import ending_of, grammar_of
 
 Examples = tuple[list[Example], list[Example]]
@@ -16,6 +17,9 @@ Examples = tuple[list[Example], list[Example]]
 
 ABOUT_PATHS = ("require-name", "require-companion", "require-change", "forbid-edit")
 """An example for one of these is the paths that a change writes."""
+MADE_FOR = ("forbid-edit", "forbid-merge", "limit")
+"""The examples for one of these follow from its fields."""
+_LINE_LIMITS = ("max-lines", "max-changed-lines")
 _MOST_ENDINGS = 6
 _MOST_LOOKED_AT = 2000
 _MOST_MADE_BYTES = 20_000
@@ -69,8 +73,25 @@ def _made(rule: Rule, path: str) -> Examples:
         return examples_of(rule, [path], [path], path)
     if rule.checker == "forbid-merge":
         return examples_of(rule, ["Merge main"], ["Mend the parser"], path)
-    lines = min(filter(None, map(rule.argument, ("max-lines", "max-changed-lines"))), default=None)
+    lines = min(filter(None, map(rule.argument, _LINE_LIMITS)), default=None)
     too_long = "\n" * (lines + 1) if lines else "x" * (rule.argument("max-bytes") or 0)
     if rule.checker == "limit" and 0 < len(too_long) <= _MOST_MADE_BYTES:
         return examples_of(rule, [too_long], ["x"], path)
     return [], []
+
+
+def is_made_for_limit(scenario: Scenario, rule: Rule) -> bool:
+    """Whether it is the filler that `set` or `suggest` makes for this very limit, and so nobody's own work."""
+    if rule.checker != "limit" or len(scenario.after) != 1:
+        return False
+    if scenario.before or scenario.expect or scenario.bounded or scenario.message:
+        return False
+    ((path, data),) = scenario.after.items()
+    if not rule.scope.matches(path):
+        return False
+    if scenario.kind == "good":
+        return data == b"x\n"
+    lines = data.count(b"\n")
+    if data in (b"\n" * lines, b"x\n" * lines) and lines - 1 in map(rule.argument, _LINE_LIMITS):
+        return True
+    return data.lstrip(b"x") == b"\n" and len(data) - 1 == rule.argument("max-bytes")

@@ -3,12 +3,13 @@
 import posixpath
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from flightrules.authoring.candidates import Example, whole_lines
 from flightrules.authoring.render import field_line
 from flightrules.model.records import Rule
 from flightrules.model.text import decode, encode_like
+from flightrules.pack.examples import examples_in
 from flightrules.pack.fields import WRITTEN_RULE_FIELDS
 from flightrules.pack.frontmatter import split
 
@@ -61,4 +62,14 @@ def without_scenarios(data: bytes, lines: Sequence[int]) -> bytes:
     text = decode(data).split("\n")
     for number in lines:
         text[number - 1] = re.sub(r"(```+|~~~+)(?:(?!(?:bad|good)\b)(\S+))?.*", r"\1\2", text[number - 1], flags=re.I)
+    return encode_like("\n".join(text), data)
+
+
+def without_blocks(data: bytes, lines: Collection[int]) -> bytes:
+    """The examples that open on these lines are taken out, each with the blank line above it."""
+    text = decode(data).split("\n")
+    for example in reversed(examples_in(data)):
+        if example.line in lines:
+            start = example.line - 1
+            del text[start - (not text[start - 1].strip()) : start + example.text.count("\n") + 2]
     return encode_like("\n".join(text), data)

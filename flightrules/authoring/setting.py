@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from flightrules.authoring.candidates import Fields
+from flightrules.authoring.candidates import Example, Fields
 from flightrules.authoring.edits import Authored, Editor
-from flightrules.authoring.rewriting import rewritten, with_examples, without_scenarios
+from flightrules.authoring.examples import examples_of, is_made_for_limit
+from flightrules.authoring.rewriting import rewritten, with_examples, without_blocks, without_scenarios
 from flightrules.authoring.trying import Bench, Proof
 from flightrules.checkers.runner import Progress, Runner
 from flightrules.model.pack import Pack
@@ -15,7 +16,7 @@ from flightrules.pack.fields import RULE_FIELDS
 from flightrules.policy.diff import changed_fields
 from flightrules.policy.lifecycle import needs_hold
 from flightrules.repo.workspace import StrPath
-from flightrules.scenarios.collect import collect
+from flightrules.scenarios.collect import Scenario, collect
 
 _MOST_NAMED = 30
 
@@ -50,19 +51,8 @@ def apply(editor: Editor, bench: Bench, proofs: Sequence[Proof], *, new_examples
         raise Refused(*wrong)
     names = {proof.rule.id for proof in proofs}
     earlier = [one for one in collect(editor.pack, editor.workspace.disk)[0] if one.rule in names]
-    known = set() if new_examples else {one.nonce for one in earlier}
-    for rule, candidate, _ in proofs:
-        source = editor.pack.sources[rule.id]
-        data = editor.read(source.path)
-        forgotten = [one.line for one in earlier if one.rule == rule.id and one.line] if new_examples else []
-        data = without_scenarios(data, forgotten) if forgotten else data
-        data = rewritten(data, source.keys, editor.pack.rules[rule.id], _as_it_may_land(editor, rule, bool(forgotten)))
-        bad, good = (
-            [one for one in listed if one.as_scenario(rule.id, kind, "").nonce not in known]
-            for kind, listed in (("bad", candidate.bad), ("good", candidate.good))
-        )
-        if (data := with_examples(data, bad, good)) != editor.read(source.path):
-            editor.files[source.path] = data
+    for proof in proofs:
+        _stage(editor, proof, [one for one in earlier if one.rule == proof.rule.id], new_examples=new_examples)
     edited = editor.checked(editor.preview())
     scenarios, problems = collect(edited, editor.tree)
     played = bench.play(edited, [one for one in scenarios if one.rule in names])
@@ -78,6 +68,41 @@ def apply(editor: Editor, bench: Bench, proofs: Sequence[Proof], *, new_examples
     proven = {one.scenario.rule for one in played if one.verdict == "REFUSED"}
     result = editor.write(edited, _next_steps(edited, sorted(names), proven))
     return replace(result, problems=(*result.problems, *_unproven(edited, names - proven)))
+
+
+def _stage(editor: Editor, proof: Proof, earlier: Sequence[Scenario], *, new_examples: bool) -> None:
+    rule, source = proof.rule, editor.pack.sources[proof.rule.id]
+    old = editor.pack.rules[rule.id]
+    # The base's limit counts too, since the new one may have been typed into the file.
+    limits = (old, editor.base.rules.get(rule.id, old))
+    made = [one for one in earlier if one.line and any(is_made_for_limit(one, limit) for limit in limits)]
+    outdated = [one for one in made if not is_made_for_limit(one, rule)]
+    forgotten = [one for one in earlier if one.line and one not in outdated] if new_examples else []
+    kept = [] if new_examples else [one for one in earlier if one not in outdated]
+    data = editor.read(source.path)
+    if forgotten:
+        data = without_scenarios(data, [one.line for one in forgotten if one.line])
+    if outdated:
+        data = without_blocks(data, [one.line for one in outdated if one.line])
+    data = rewritten(data, source.keys, old, _as_it_may_land(editor, rule, bool(forgotten or outdated)))
+    bad, good = proof.candidate.bad, proof.candidate.good
+    if outdated and not bad and rule.checker == "limit" and rule.scope.matches(path := next(iter(outdated[0].after))):
+        bad = examples_of(rule, (), (), path)[0]
+    data = with_examples(data, _lacking(rule, "bad", bad, kept), _lacking(rule, "good", good, kept))
+    if data != editor.read(source.path):
+        editor.files[source.path] = data
+
+
+def _lacking(rule: Rule, kind: str, examples: Sequence[Example], kept: Sequence[Scenario]) -> list[Example]:
+    """Those that say something which the rule's scenarios do not."""
+    known = {one.nonce for one in kept}
+    has_filler = any(one.kind == kind and is_made_for_limit(one, rule) for one in kept)
+    return [
+        one
+        for one in examples
+        if (scenario := one.as_scenario(rule.id, kind, "")).nonce not in known
+        and not (has_filler and is_made_for_limit(scenario, rule))
+    ]
 
 
 def _as_it_may_land(editor: Editor, rule: Rule, lost_scenarios: bool) -> Rule:
