@@ -9,6 +9,7 @@ from flightrules.authoring.activation import Reach
 from flightrules.authoring.drafts import Draft, Reading, drafts_in
 from flightrules.authoring.edits import Editor
 from flightrules.authoring.import_history import History, Place, stated_by
+from flightrules.authoring.kept_checkers import with_set_commands
 from flightrules.authoring.revising import revise
 from flightrules.authoring.source_changes import Comparison, compare
 from flightrules.authoring.sources import SourceFile, is_agent_file
@@ -140,6 +141,7 @@ def reconcile(editor: Editor, comparisons: Sequence[Comparison], history: Histor
     outcome.problems += [
         problem for name, problem in orphans.items() if name not in still_stated and name not in outcome.revised
     ]
+    outcome.problems = with_set_commands(editor, outcome.problems)
     return outcome
 
 
