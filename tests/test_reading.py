@@ -165,3 +165,18 @@ def test_advice_says_from_when_it_is_enforced(repo, command):
     repo.start({RFC_PATH: rfc_text(effective_at="2040-01-02")}).write({"src/b.py": "eval(1)"})
     assert "2040-01-02" in repo.text(*command.split()).out
     assert "2040-01-02" not in repo.text(*command.split(), "--at", "2041-01-01").out
+
+
+def test_a_long_example_is_shown_by_its_start_and_is_whole_in_json(repo):
+    text = "".join(f"eval({number})\n" for number in range(400))
+    repo.write({rule_path(): rule_text(body=f"\n\nWhy.\n\n```python bad path=src/b.py\n{text}```\n\n{BODY}")})
+    shown = repo.text("standards", "show", "R-1").out
+    assert "  | eval(4)\n  … and 395 more lines (--format json lists all)\n  | ```\n" in shown
+    assert shown.endswith("  | int(x)\n  | ```\n")
+    assert repo.run("standards", "show", "R-1").json["rule"]["examples"][0]["text"] == text
+
+
+def test_coverage_says_what_to_do_where_nothing_is_suggested(mixed):
+    command = mixed.run("standards", "coverage").rule("PROSE")["otherwise"]
+    assert f"where that proposes nothing: {command}" in mixed.text("standards", "coverage").out
+    assert mixed.run(*shlex.split(command.replace("PATTERN", "BAD"))[1:]).verdict == ACCEPTED

@@ -16,12 +16,15 @@ from flightrules.repo.workspace import StrPath, Workspace, moment
 from flightrules.scenarios.collect import collect
 
 Effect = Literal["blocking", "advisory", "judged", "draft", "guidance"]
+_EXAMPLES = ("--bad", "BAD CODE", "--good", "GOOD CODE")
 
 
 class Step(NamedTuple):
     why: str
     words: tuple[str, ...] = ()
     """What follows `flightrules`. There are none where no command takes the step."""
+    otherwise: tuple[str, ...] = ()
+    """The command for when that one proposes nothing."""
 
 
 class Covered(NamedTuple):
@@ -53,6 +56,7 @@ class Coverage:
             {"id": rule.id, "rfc": rule.rfc, "level": rule.level, "effectiveStatus": self.pack.status(rule, self.at)}
             | {"checker": rule.checker or "none", "effect": effect, "blocks": blocks}
             | {"why": step and step.why, "next": step and self.command(step.words)}
+            | {"otherwise": step and self.command(step.otherwise)}
             for rule, effect, blocks, step in self.rules
         ]
         return envelope((), digest=self.pack.digest, total=len(rules), counts=self.counts, rules=rules)
@@ -68,7 +72,7 @@ def coverage(
     proven = {scenario.rule for scenario in scenarios if scenario.kind == "bad" and not scenario.bounded}
     steps = _Steps(loaded, _base_pack(workspace, against), proven, now)
     rules = [
-        Covered(rule, _effect(loaded, rule, now), _blocks(loaded, rule, now), steps.next_for(rule))
+        Covered(rule, _effect(loaded, rule, now), really_blocks(loaded, rule, now), steps.next_for(rule))
         for rule in loaded.rules.values()
         if loaded.status(rule) != "retired"
     ]
@@ -89,7 +93,7 @@ def _is_ever_checked(rule: Rule) -> bool:
     return not rule.guidance and any(stage in CHECK_STAGES for stage in rule.stages)
 
 
-def _blocks(pack: Pack, rule: Rule, at: str) -> bool:
+def really_blocks(pack: Pack, rule: Rule, at: str | None = None) -> bool:
     return _is_ever_checked(rule) and pack.blocks(rule, at)
 
 
@@ -115,7 +119,7 @@ class _Steps:
         pack = self.pack
         if rule.kind.by == "model" and not pack.settings.judge:
             return Step("no judge is set: name one as `judge` under [flightrules] in pack.toml")
-        if _blocks(pack, rule, self.at):
+        if really_blocks(pack, rule, self.at):
             return None
         if is_outside(pack.dir):
             return Step("the pack lies outside this repository, so it can only advise")
@@ -124,7 +128,8 @@ class _Steps:
                 return Step("it is its shared pack's to change")
             return self._unlanded(rule) or Step("it is held as advice", ("standards", "promote", rule.id))
         if rule.guidance:
-            return Step("it has no checker", ("standards", "suggest", rule.id))
+            by_hand = ("standards", "set", rule.id, "--pattern", "PATTERN", *_EXAMPLES)
+            return Step("it has no checker", ("standards", "suggest", rule.id), by_hand)
         if not _is_ever_checked(rule):
             return Step("it is only for planning: add another stage to its `stages`")
         if pack.status(rule) == "draft":
@@ -138,7 +143,7 @@ class _Steps:
     def _obstacle(self, rule: Rule) -> Step | None:
         """Why `promote` would refuse to enforce a rule."""
         if rule.mechanical and rule.id not in self.proven:
-            words = ("standards", "set", rule.id, "--bad", "BAD CODE", "--good", "GOOD CODE")
+            words = ("standards", "set", rule.id, *_EXAMPLES)
             return Step("no example shows its checker catching anything", words)
         return self._unlanded(rule)
 

@@ -84,6 +84,8 @@ class Shown:
     id: str
     body: str
     """The Markdown below its frontmatter, examples included."""
+    body_line: int
+    """The line of its file on which that starts."""
     examples: Sequence[Example]
     problems: Sequence[Problem]
 
@@ -121,7 +123,10 @@ def show(
     if name not in readable.pack.sources:
         raise unknown_id(name, readable.pack.sources, "the pack has no RFC or rule")
     data = _source(readable, readable.pack.sources[name].path)
-    return Shown(readable.pack, now, name, split(data).body.strip("\n"), examples_in(data), readable.notes)
+    document = split(data)
+    blank_lines = len(document.body) - len(document.body.lstrip("\n"))
+    body_line = document.first_line + len(document.header) + 1 + blank_lines
+    return Shown(readable.pack, now, name, document.body.strip("\n"), body_line, examples_in(data), readable.notes)
 
 
 def _source(readable: Readable, path: str) -> bytes:

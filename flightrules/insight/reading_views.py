@@ -7,11 +7,13 @@ from flightrules.insight.coverage import Coverage, Covered, Effect
 from flightrules.insight.reading import Listing, Shown
 from flightrules.model.pack import Pack
 from flightrules.model.records import Rule
-from flightrules.model.text import count, some
+from flightrules.model.text import count, shorten, some
 from flightrules.policy.diff import show
 from flightrules.report.text import line, more, next_lines, problem_lines
 
 _MOST_COMMANDS = 5
+_LONGEST_WHOLE_EXAMPLE = 20
+_FIRST_LINES = 5
 _MEANINGS: dict[Effect, str] = {
     "blocking": "a program checks them, and can refuse a change",
     "advisory": "a program checks them, and only advises",
@@ -41,15 +43,32 @@ def shown_lines(shown: Shown) -> Iterator[str]:
     if rule and rule.pattern_text:
         yield from ("", *_quoted(rule.pattern_text))
     if shown.body.strip():
-        yield from ("", *_quoted(shown.body))
+        yield from ("", *_body_lines(shown))
     if rules := shown.rules:
         yield from ("", *_rows(shown.pack, rules, shown.at))
     yield from problem_lines(shown.problems)
 
 
+def _body_lines(shown: Shown) -> Iterator[str]:
+    """A long example is given by its start and a count."""
+    lines, done = shown.body.rstrip().split("\n"), 0
+    for block in (block for example in shown.examples for block in (example, *example.further)):
+        start, length = block.line - shown.body_line + 1, block.text.count("\n")
+        kept = length if length <= _LONGEST_WHOLE_EXAMPLE else _FIRST_LINES
+        yield from map(_quoted_line, lines[done:start])
+        yield from (_quoted_line(shorten(one)) for one in lines[start : start + kept])
+        yield from more(length - kept, "lines", "  ")
+        done = start + length
+    yield from map(_quoted_line, lines[done:])
+
+
 def _quoted(text: str) -> Iterator[str]:
+    return map(_quoted_line, text.rstrip().split("\n"))
+
+
+def _quoted_line(text: str) -> str:
     """Set apart, so that nothing in it can pass for a line of ours."""
-    return (line(("  | ", "dim"), one.expandtabs(4)) for one in text.rstrip().split("\n"))
+    return line(("  | ", "dim"), text.expandtabs(4))
 
 
 def _facts(facts: dict[str, object]) -> Iterator[str]:
@@ -100,3 +119,6 @@ def coverage_lines(coverage: Coverage) -> Iterator[str]:
             steps = [steps[0][:2]]
         yield from (f"  {text}" for text in next_lines(filter(None, map(coverage.command, steps[:_MOST_COMMANDS]))))
         yield from more(len(steps) - _MOST_COMMANDS, "commands", "  ")
+        if (step := group[0].step) and step.otherwise:
+            words = ["ID" if word == group[0].rule.id and len(group) > 1 else word for word in step.otherwise]
+            yield line(("  where that proposes nothing: ", "cyan"), coverage.command(words) or "")
