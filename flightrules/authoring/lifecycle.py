@@ -12,6 +12,7 @@ import tomlkit
 from flightrules.authoring.candidates import Fields
 from flightrules.authoring.edits import Authored, Editor, default_owner
 from flightrules.authoring.fields import with_fields
+from flightrules.authoring.promoted import Promoted, promoted
 from flightrules.authoring.render import Numbering, render, slug, unused
 from flightrules.authoring.starter import USUAL_STAGES
 from flightrules.checkers.runner import Progress
@@ -24,7 +25,7 @@ from flightrules.ops.scenarios import play_working
 from flightrules.pack import values
 from flightrules.pack.frontmatter import invalid_value
 from flightrules.policy.lifecycle import needs_hold
-from flightrules.repo.workspace import StrPath
+from flightrules.repo.workspace import StrPath, moment
 
 
 def _usage(message: str, fix: str) -> FlightRulesError:
@@ -133,7 +134,7 @@ def promote(
     against: str | None = None,
     everything: bool = False,
     progress: Progress | None = None,
-) -> Authored:
+) -> Promoted:
     """Take each RFC or rule one step on: draft to approved to enforced, trial to active, or held to released."""
     editor = Editor(repo, pack, against)
     if bool(names) == everything:
@@ -154,7 +155,7 @@ def promote(
     steps = [f"flightrules standards backtest {' '.join(mechanical[:10])} --last 100"] if mechanical else []
     if everything and any(rfc.status == "approved" for rfc in edited.rfcs.values()):
         steps = ["once this has landed, make them block: flightrules standards promote --all"]
-    return editor.write(edited, steps)
+    return promoted(editor.write(edited, steps), old, edited, moment(None))
 
 
 def _that_must_land_first(editor: Editor) -> list[str]:

@@ -14,17 +14,23 @@ if TYPE_CHECKING:
 
 
 def show_authored(result: "Authored", as_json: bool, unchanged: str = "nothing to change") -> int:
-    from flightrules.model.text import some
     from flightrules.report import text
 
     def lines() -> Iterator[str]:
         yield from text.change_lines(result.changes) if result.changes else ()
-        yield from text.problem_lines(result.problems)
-        if result.ok:
-            yield text.line(f"wrote {some(result.files)}" if result.files else unchanged)
-        yield from text.next_lines(result.next_steps)
+        yield from _written_lines(result, unchanged)
 
     return finish(result.to_json, lines, as_json, result.ok)
+
+
+def _written_lines(result: "Authored", unchanged: str) -> Iterator[str]:
+    from flightrules.model.text import some
+    from flightrules.report import text
+
+    yield from text.problem_lines(result.problems)
+    if result.ok:
+        yield text.line(f"wrote {some(result.files)}" if result.files else unchanged)
+    yield from text.next_lines(result.next_steps)
 
 
 @click.command()
@@ -76,7 +82,13 @@ def promote(as_json: bool, **options: Any) -> int:
 
     with progress_bar() as progress:
         result = promote(**options, progress=progress)
-    return show_authored(result, as_json)
+
+    def lines() -> Iterator[str]:
+        yield from result.change_lines()
+        yield from _written_lines(result, "nothing to change")
+        yield from result.blocking_lines()
+
+    return finish(result.to_json, lines, as_json, result.ok)
 
 
 @click.command()
