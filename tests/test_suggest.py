@@ -1,6 +1,7 @@
 """`standards suggest`, with a model and without, and `standards review`."""
 
 import json
+import shlex
 import sys
 
 import pytest
@@ -210,3 +211,45 @@ def test_a_should_is_raised_by_the_command_that_is_printed(drafted):
     words = suggest(drafted, "--write").json["next"][0].partition(": flightrules ")[2].split()
     assert drafted.run(*words).verdict == ACCEPTED
     assert drafted.run("standards", "manifest").rule("A")["level"] == "must"
+
+
+def test_an_example_is_shown_with_its_line_breaks(drafted):
+    ran = drafted.text("standards", "try", "--pattern", "eval", "--bad", "# a\neval(1)", "--good", "y\n" * 10)
+    assert "  refuses # a\n        | eval(1)\n" in ran.out
+    assert "| … and 2 more lines" in ran.out
+
+
+def test_promoting_ends_with_what_will_block_and_counts_the_unchecked(drafted):
+    suggest(drafted, "--write")
+    assert "will block" not in drafted.text("standards", "promote", "--all").out
+    said = drafted.land().text("standards", "promote", "--all").out
+    assert "2 MUSTs with no checker went on trial" in said
+    assert "active -> trial" not in said
+    assert said.endswith("1 more rule will block:\n  A  Never use `eval()`.\n")
+
+
+def test_a_bad_answer_is_asked_again_at_once(drafted):
+    ran = review(drafted, "e", "Be plain.", "often", "should", "magic", "none", "", options=["B"])
+    assert (ran.out.count("level [must]"), ran.out.count("checker [none]")) == (2, 2)
+    rule = drafted.run("standards", "manifest").rule("B")
+    assert (rule["statement"], rule["level"]) == ("Be plain.", "should")
+
+
+def test_a_refused_edit_offers_its_answers_again(drafted):
+    first = ("e", "No shell.", "should", "forbid-pattern", "systen", "", "system(a)", "system(b)")
+    ran = review(drafted, *first, "e", "", "", "", "system", "", "", "-", options=["C"])
+    assert "1 edited" in ran.out
+    rule = drafted.run("standards", "manifest").rule("C")
+    assert (rule["statement"], rule["level"], rule["pattern"]) == ("No shell.", "should", "system")
+
+
+def test_an_edit_that_is_cut_short_is_printed_as_a_command(drafted):
+    command = review(drafted, "e", "Be plain.", "should", options=["B"]).out.partition("it was: ")[2].split("\n")[0]
+    assert drafted.run(*shlex.split(command)[1:]).verdict == ACCEPTED
+    assert drafted.run("standards", "manifest").rule("B")["statement"] == "Be plain."
+
+
+def test_a_suggested_limit_can_be_raised_in_a_review(drafted):
+    drafted.write({rule_path("B"): rule_text("B", checker="none", statement="PRs must not exceed 400 lines.")})
+    assert "1 edited" in review(drafted, "e", "", "", "", "", "800", "", "", "", options=["B"]).out
+    assert "max-changed-lines: 800" in drafted.read(rule_path("B"))

@@ -1,21 +1,26 @@
 """What `standards review` steps through, and what each answer does."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from flightrules.authoring.candidates import Fields
 from flightrules.authoring.edits import Editor
+from flightrules.authoring.fields import with_fields
+from flightrules.authoring.set_command import set_command
 from flightrules.authoring.setting import apply, set_rules
 from flightrules.authoring.suggestions.command import Suggestion, suggest
 from flightrules.authoring.trying import Bench
 from flightrules.authoring.views import rule_heading, suggestion_lines
 from flightrules.checkers.runner import Progress, Runner
-from flightrules.model.checkers import KINDS
+from flightrules.model.checkers import ARGUMENTS, KINDS
 from flightrules.model.records import Rule
 from flightrules.pack.value_grammar import split_outside_braces
 from flightrules.policy.diff import show
 from flightrules.repo.workspace import StrPath
 from flightrules.report.text import line
+
+_EXAMPLES = {"bad": "a bad example", "good": "a good example"}
+_FLAGS = {key: {"true": True, "false": False, "": False} for key, one in ARGUMENTS.items() if one.form == "flag"}
 
 
 class Item(NamedTuple):
@@ -42,6 +47,49 @@ class Item(NamedTuple):
         values = {key: own.get(key, "") for key in (*asked, *own.keys() & {"files"})}
         values["when-paths"] = self.proposed.when_paths
         return {key: ", ".join(one) if isinstance(one, tuple) else show(one) for key, one in values.items()}
+
+
+class Typed:
+    """The answers of an edit. They outlive one that is refused, and are offered again."""
+
+    def __init__(self, item: Item) -> None:
+        self._item = item
+        self.answers: dict[str, str] = {}
+
+    def questions(self) -> Iterator[tuple[str, str]]:
+        """Each with what Enter gives. The later ones depend on the checker, so answer each before taking the next."""
+        for key, usual in self._usual():
+            yield key, self.answers.get(key, usual)
+
+    def _usual(self) -> Iterator[tuple[str, str]]:
+        item = self._item
+        yield from (("statement", item.rule.statement), ("level", item.rule.level))
+        yield "checker", (usual := item.proposed.checker or "none")
+        yield from item.fields_of(checker := self.answers.get("checker", usual)).items()
+        if checker != "none":
+            yield from ((question, "") for question in _EXAMPLES.values())
+
+    def answer(self, key: str, text: str) -> None:
+        """Raises Refused if no rule could have that value."""
+        if key not in _EXAMPLES.values():
+            with_fields(self._item.proposed, {key: _value(key, text)})
+        self.answers[key] = text
+
+    def fields(self) -> Fields:
+        asked = [key for key, _ in self._usual() if key in self.answers and key not in _EXAMPLES.values()]
+        return {key: _value(key, self.answers[key]) for key in asked}
+
+    def examples(self, kind: str) -> list[str]:
+        text = self.answers.get(_EXAMPLES[kind])
+        return [text] if text and self.answers.get("checker") != "none" else []
+
+    def as_command(self) -> str:
+        fields = {key: _FLAGS.get(key, {}).get(str(value), value) for key, value in self.fields().items()}
+        return set_command(self._item.rule.id, fields, self.examples("bad"), self.examples("good"))
+
+
+def _value(key: str, text: str) -> str | Sequence[str]:
+    return split_outside_braces(text) if key in ("when-paths", "modules", "codes") else text
 
 
 class Review:
@@ -97,11 +145,11 @@ class Review:
         editor.adopt(edited, (), ())
         editor.write(edited)
 
-    def edit(self, item: Item, typed: dict[str, Any], bad: Sequence[str], good: Sequence[str]) -> None:
-        lists = {key: split_outside_braces(typed[key]) for key in ("when-paths", "modules", "codes") if key in typed}
-        if item.suggestion and typed["checker"] == item.proposed.checker and not (bad or good):
-            self.accept(item, typed | lists)
+    def edit(self, item: Item, typed: Typed) -> None:
+        fields, bad, good = typed.fields(), typed.examples("bad"), typed.examples("good")
+        # A limit's examples depend on its value, so the suggestion's would not do.
+        keeps_examples = fields["checker"] == item.proposed.checker != "limit" and not (bad or good)
+        if item.suggestion and keeps_examples:
+            self.accept(item, fields)
         else:
-            set_rules(
-                [item.rule.id], typed | lists, self._repo, bad=bad, good=good, pack=self._pack, against=self._against
-            )
+            set_rules([item.rule.id], fields, self._repo, bad=bad, good=good, pack=self._pack, against=self._against)

@@ -13,6 +13,7 @@ from flightrules.policy.diff import show
 from flightrules.report.check import finding_lines
 from flightrules.report.text import line, next_lines, problem_lines
 
+_MOST_EXAMPLE_LINES = 8
 _WORDS = {"REFUSED": ("refuses", "green"), "PASSED": ("passes", "green"), "BOUNDED": ("is known to miss", "yellow")}
 
 
@@ -25,15 +26,31 @@ def _checker_line(rule: Rule) -> str:
     return line("  ", (fields.pop("checker"), "cyan"), *(f"  {key}: {value}" for key, value in fields.items()))
 
 
+def _example_lines(text: str, checker: str | None) -> list[str]:
+    """Never empty."""
+    if not text.strip():
+        return [count(text.count("\n"), "blank line")]
+    lines = masked(text).rstrip().split("\n")
+    if checker == "limit" and len(lines) > _MOST_EXAMPLE_LINES:
+        return [count(len(lines), "line")]
+    shown = [shorten(one.expandtabs(4), 100) for one in lines[:_MOST_EXAMPLE_LINES]]
+    left = len(lines) - len(shown)
+    return [*shown, f"… and {count(left, 'more line')}"] if left else shown
+
+
 def evidence_lines(evidence: Evidence, most: int) -> Iterator[str]:
     """With `most` findings and past changes."""
     yield _checker_line(evidence.proof.rule)
     for played in evidence.proof.played:
         scenario = played.scenario
         text = scenario.message or next(iter(scenario.after.values()), b"").decode(errors="replace")
-        shown = some(scenario.after) if evidence.proof.rule.checker in ABOUT_PATHS else " ".join(text.split())
+        checker = evidence.proof.rule.checker
+        first, *rest = (
+            [shorten(masked(some(scenario.after)), 100)] if checker in ABOUT_PATHS else _example_lines(text, checker)
+        )
         word = _WORDS.get(played.verdict, ("misses" if scenario.kind == "bad" else "wrongly refuses", "red"))
-        yield line("  ", word, f" {shorten(masked(shown), 100) or count(len(text), 'blank line')}")
+        yield line("  ", word, f" {first}")
+        yield from (line(" " * len(word[0]), (" | ", "dim"), one) for one in rest)
     if today := evidence.today:
         files = len({finding.path for finding in today.findings})
         found = f"{count(len(today.findings), 'finding')} in {count(files, 'file')}, which would not block"

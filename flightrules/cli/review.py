@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from flightrules.cli.common import against_option, common_options, complete_ids, echo, finish, progress_bar
-from flightrules.model.problem import FlightRulesError, envelope
+from flightrules.model.problem import FlightRulesError, Refused, envelope
 
 if TYPE_CHECKING:
-    from flightrules.authoring.reviewing import Item, Review
+    from flightrules.authoring.reviewing import Item, Review, Typed
 
 
 @click.command()
@@ -49,13 +49,26 @@ def review(as_json: bool, first: str | None, suggested: bool, **options: Any) ->
 
 
 def _settle(session: "Review", item: "Item", as_json: bool) -> str:
+    from flightrules.authoring.reviewing import Typed
+    from flightrules.report.text import line
+
+    typed, action = Typed(item), "quit"
+    try:
+        action = _choose(session, item, typed, as_json)
+    finally:  # An interrupt must not lose the answers either.
+        if action == "quit" and typed.answers:
+            echo(["", line(f"your edit was not written; it was: {typed.as_command()}")], err=as_json)
+    return action
+
+
+def _choose(session: "Review", item: "Item", typed: "Typed", as_json: bool) -> str:
     from flightrules.report.text import problem_lines
 
     actions: dict[str, tuple[str, Callable[[], object]]] = {"keep": ("kept", lambda: None)}
     if item.suggestion:
         actions = {"keep": ("given a checker", lambda: session.accept(item)), "guidance": actions["keep"]}
     actions["drop"] = "dropped", lambda: session.drop(item)
-    actions["edit"] = "edited", lambda: _edit(session, item, as_json)
+    actions["edit"] = "edited", lambda: _edit(session, item, typed, as_json)
     question = ", ".join(f"[{word[0]}]{word[1:]}" for word in (*actions, "quit"))
     question = question.replace("[k]eep, [g]uidance", "[k]eep with this checker, keep as [g]uidance")
     while True:
@@ -73,17 +86,24 @@ def _settle(session: "Review", item: "Item", as_json: bool) -> str:
             echo(problem_lines(error.problems), err=True)
 
 
-def _edit(session: "Review", item: "Item", as_json: bool) -> None:
-    echo(["Enter keeps what is in brackets."], err=as_json)
-    fields: dict[str, Any] = {"statement": _ask("statement", item.rule.statement, as_json)}
-    fields["level"] = _ask("level", item.rule.level, as_json)
-    fields["checker"] = _ask("checker", item.proposed.checker or "none", as_json)
-    for key, usual in item.fields_of(fields["checker"]).items():
-        fields[key] = _ask(key, usual, as_json)
-    bad = good = ""
-    if fields["checker"] != "none":
-        bad, good = (_ask(f"a {kind} example", "", as_json) for kind in ("bad", "good"))
-    session.edit(item, fields, [bad] if bad else [], [good] if good else [])
+def _edit(session: "Review", item: "Item", typed: "Typed", as_json: bool) -> None:
+    from flightrules.report.text import problem_lines
+
+    echo(["Enter keeps what is in brackets, and - empties it."], err=as_json)
+    for key, usual in typed.questions():
+        while True:
+            answer = _ask(key, usual, as_json)
+            try:
+                typed.answer(key, "" if answer == "-" != usual else answer)
+                break
+            except Refused as refusal:
+                echo(problem_lines(refusal.problems), err=True)
+    try:
+        session.edit(item, typed)
+    except FlightRulesError as error:
+        *others, last = error.problems
+        kept = last._replace(details=(*last.details, "nothing was written; [e]dit offers your answers again"))
+        raise Refused(*others, kept) from None
 
 
 def _ask(question: str, usual: str, as_json: bool) -> str:
