@@ -172,3 +172,41 @@ def test_the_bases_result_is_kept_outside_ci_until_the_tool_changes(repo, tmp_pa
 )
 def test_a_declaration_that_cannot_work_is_refused(keys):
     assert not load({TOML: CONTRACT + gate(**keys)}).valid
+
+
+@pytest.mark.parametrize(
+    ("preset", "path", "passed", "withheld"),
+    [
+        (
+            "golangci-lint",
+            "src/a.go",
+            {"GOPROXY": "off", "GOPRIVATE": "corp.invalid", "GOMODCACHE": "/modules"},
+            {"GOFLAGS": "-tags=quiet", "GOENV": "/env", "CARGO_NET_OFFLINE": "true"},
+        ),
+        (
+            "clippy",
+            "src/a.rs",
+            {"CARGO_NET_OFFLINE": "true", "CARGO_REGISTRIES_OURS_INDEX": "ssh://git@corp.invalid/index"},
+            {"RUSTFLAGS": "-Awarnings", "CARGO_REGISTRIES_OURS_TOKEN": "t", "GOPROXY": "off"}
+            | {"CARGO_HTTP_PROXY": "http://me:word@corp.invalid"},
+        ),
+    ],
+)
+def test_a_tool_learns_where_to_fetch_from_and_no_more(repo, tmp_path, monkeypatch, preset, path, passed, withheld):
+    stand_ins, seen = tmp_path / "stand-ins", tmp_path / "seen"
+    stand_ins.mkdir()
+    failing = f"env > {seen}; echo 'cannot fetch' >&2; exit 3"
+    for name, script in {"golangci-lint": failing, "cargo": failing, "go": "echo /no-cache"}.items():
+        (stand_ins / name).write_text(f"#!/bin/sh\n{script}\n")
+        (stand_ins / name).chmod(0o755)
+    for name, value in (passed | withheld | {"PATH": f"{stand_ins}{os.pathsep}{os.environ['PATH']}"}).items():
+        monkeypatch.setenv(name, value)
+    repo.start({TOML: CONTRACT + gate(preset=preset), rule_path(): rule_text(checker="gate:g")}).commit({path: "\n"})
+    assert repo.check().verdict == UNCHECKED
+    environment = dict(line.partition("=")[::2] for line in seen.read_text().splitlines())
+    assert passed.items() <= environment.items()
+    assert not withheld.keys() & environment.keys()
+    said = repo.text("check").out
+    assert f"run `{PRESETS[preset].fetch_command}` first" in said
+    assert ("CARGO_HTTP_PROXY holds a login" in said) == (preset == "clippy")
+    assert "me:word" not in said

@@ -39,8 +39,13 @@ class Preset(NamedTuple):
     statuses: tuple[int, ...] = (0, 1)
     """The exits of a run that got through."""
     version: str = "--version"
+    fetch_variables: tuple[str, ...] = ()
+    """Globs for the variables that say where it fetches dependencies from. None may choose what is built or linted."""
+    fetch_command: str = ""
+    """What fetches them beforehand."""
 
 
+_PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy")
 _PYTHON = ("*.py", "*.pyi")
 _QUOTED = r"""["']([^"'\n]+)["']"""
 _TYPE_IGNORE = r"#\s*type:\s*ignore\b|@(?:\w+\.)?no_type_check\b"
@@ -130,6 +135,9 @@ PRESETS = {
         ' GL_DEBUG=loader GOLANGCI_LINT_CACHE="$FLIGHTRULES_CACHE"',
         last="./...",
         scenario_files=("go.mod", "go.sum"),
+        # Not GOFLAGS, which sets build tags and overlays, nor GOENV, which names a file that can set GOFLAGS.
+        fetch_variables=("GOPROXY", "GONOPROXY", "GOPRIVATE", "GOSUMDB", "GONOSUMDB", "GOINSECURE", "GOVCS", *_PROXIES),
+        fetch_command="go mod download",
     ),
     "clippy": Preset(
         "cargo",
@@ -148,6 +156,11 @@ PRESETS = {
         keeps_cache=True,
         statuses=(0,),
         version="clippy --version",
+        fetch_variables=(
+            *("CARGO_NET_OFFLINE", "CARGO_NET_GIT_FETCH_WITH_CLI", "CARGO_HTTP_PROXY", "CARGO_HTTP_CAINFO"),
+            *("CARGO_REGISTRIES_*_INDEX", "CARGO_REGISTRIES_*_PROTOCOL", "RUSTUP_DIST_SERVER", *_PROXIES),
+        ),
+        fetch_command="cargo fetch",
     ),
     "shellcheck": Preset(
         "shellcheck",

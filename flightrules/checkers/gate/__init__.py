@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from flightrules.checkers.gate.codes import leaves_file_unread, lists, with_its_region
 from flightrules.checkers.gate.doubts import ALLOWED, MISPLACED, SCRATCH, UNCLAIMED, Doubts
+from flightrules.checkers.gate.fetching import fetch_notes
 from flightrules.checkers.gate.invocation import its_files, tool_folders
 from flightrules.checkers.gate.run import GateRun, claimed_codes
 from flightrules.checkers.gate.second_looks import look_again
@@ -47,7 +48,7 @@ def find(rules: Sequence[Rule], side: Side) -> Found:
         run = run._replace(checked=set(given))
     if run.error or (run.status and not gate.gives_findings):
         failure = None if run.error else f"gate `{gate.name}` failed with exit {run.status}"
-        notes = (SCRATCH,) if run.in_scratch else ()
+        notes = fetch_notes(gate) + ((SCRATCH,) if run.in_scratch else ())
         return Found(verdict=Outcome(failure=failure, error=run.error, output=run.output, notes=notes))
     if not gate.gives_findings:
         return Found()

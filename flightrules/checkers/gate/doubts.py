@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from flightrules.checkers.gate.codes import leaves_file_unread
+from flightrules.checkers.gate.fetching import fetch_notes
 from flightrules.checkers.gate.run import GateRun
 from flightrules.checkers.side import Found
 from flightrules.checkers.subject import Subject
@@ -16,6 +17,7 @@ from flightrules.model.text import shorten
 UNCLAIMED = ""
 MISPLACED = " misplaced"
 ALLOWED = " allowed"
+_COULD_NOT_READ = "could not read"
 SCRATCH = (
     "it ran in a scratch tree, which has no ignored files or submodules but those that the gate lists in `borrow`;"
     " a variable that it needs goes in `env`"
@@ -44,6 +46,8 @@ class Doubts(NamedTuple):
         notes = [f"{one.place} adds a suppression comment, which the base allows" for one in _owned(new, ALLOWED)]
         if cause := earlier and (earlier.verdict.error or (before and before.stopped)):
             notes += [f"old findings may count as new, since on the base: {cause}", SCRATCH] if new else []
+        if error and (self.run.stopped or error.startswith(_COULD_NOT_READ)):  # As a missing dependency shows.
+            notes += fetch_notes(self.gate)
         output = self.run.output if error and self.gate.output == "lines" else ""
         return Outcome(error=error and f"gate `{self.gate.name}` {error}", output=output, notes=tuple(notes))
 
@@ -54,7 +58,7 @@ class Doubts(NamedTuple):
         way_out = "mend that, or leave the file out of the rule's scope"
         for finding in (*_owned(new, UNCLAIMED), *(f for f in _owned(self.present, UNCLAIMED) if f.path in examined)):
             if leaves_file_unread(finding.code):
-                yield f"could not read {finding.place}: {shorten(finding.message, 300).rstrip('.')}; {way_out}"
+                yield f"{_COULD_NOT_READ} {finding.place}: {shorten(finding.message, 300).rstrip('.')}; {way_out}"
         for path in self.files:
             if run.checked is not None and path not in run.checked:
                 yield f"did not read {path}, which is outside what its tool is set up to check; {way_out}"

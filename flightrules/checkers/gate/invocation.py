@@ -6,6 +6,7 @@ import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 
+from flightrules.checkers.gate.fetching import fetch_variables
 from flightrules.checkers.runner import cleared_environment
 from flightrules.checkers.subject import Subject
 from flightrules.model.records import Gate
@@ -81,7 +82,7 @@ def borrowed(gate: Gate, subject: Subject) -> list[str]:
 
 def environment(gate: Gate, subject: Subject) -> dict[str, str]:
     """As it is for a run in the checkout."""
-    env = cleared_environment([name for name in gate.env if name not in LOCATING_VARIABLES])
+    env = cleared_environment([*fetch_variables(gate), *(name for name in gate.env if name not in LOCATING_VARIABLES)])
     root = subject.runner.repository.root
     places = (f"{root}/{folder}/{name}" for folder in tool_folders(gate) for name in ("bin", ".bin"))
     if gate.tool and (found := list(filter(os.path.isdir, places))):
