@@ -31,6 +31,8 @@ CASES = [
     ("ts", "Directory names: lowercase with dashes", {"src/Cart/a.ts": ""}, {"src/__tests__/Cart.ts": ""}),
     ("ts", "Never hardcode API keys.", f"run('AKIA{'Q' * 16}');", "run(process.env.API_KEY);"),
     ("ts", "Pin GitHub Actions to commit SHAs.", {CI: "  - uses: a/b@v4 # x"}, {CI: "  - uses: ./.github/own"}),
+    ("ts", "`pull_request_target` is banned.", {CI: "on: [pull_request_target]"}, {CI: "on: [pull_request]"}),
+    ("ts", "Do not use Next.js `unstable_cache()`.", "unstable_cache(load);", "cache(load);"),
     ("ts", "Keep PRs under 10 lines.", "a;\n" * 11, {".cursor/rules/a.mdc": "a\n" * 11}),
     ("py", "Use `qs.exists()` over `qs.count() == 0`.", "ok = cart.lines.count() == 0", "ok = lines.count() == 2"),
     ("py", "Imports must be at the top of the file.", "def f():\n    from a import b", "from a import b"),
@@ -102,6 +104,8 @@ def test_it_refuses_what_the_rule_forbids_and_passes_what_only_looks_like_it(emp
 @pytest.mark.parametrize(
     ("tree", "statement"),
     [
+        ("py", "Avoid `getattr()`. If it is unavoidable, say why."),
+        ("ts", "Do not use `secrets: inherit` with workflows of others."),
         ("ts", "Avoid logging secrets or tokens."),
         ("ts", "Do not import `lodash` in async code."),
         ("go", "Do not call `time.Sleep()` in async code."),

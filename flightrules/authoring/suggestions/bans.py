@@ -17,14 +17,16 @@ _VERB = (
     r"(?P<verb>import(?:ing)?(?! inside)(?: anything)?(?: from)?|imports? (?:from|of)|depend(?:ing)? on"
     r"|us(?:e|ing)(?: of)?"
     r"|usage of|call(?:ing)?|add(?:ing)?|introduc(?:e|ing)|writ(?:e|ing)|leav(?:e|ing)|commit(?:ting)?|reach for"
-    r"|access(?:ing)?|invok(?:e|ing)|rely(?:ing)? on|resort(?:ing)? to|defin(?:e|ing)|declar(?:e|ing)"
+    r"|read(?:ing)?(?= §)|access(?:ing)?|invok(?:e|ing)"
+    r"|rely(?:ing)? on|resort(?:ing)? to|defin(?:e|ing)|declar(?:e|ing)"
     r"|emit(?:ting)?|cast(?:ing)? (?:\w+ )?to|(?:suppress|silence|disable|hide|bypass|swallow|discard|ignore)"
     r"(?: [\w-]{1,20}){0,2} (?:errors|warnings|rules|checks|exceptions) (?:with|using|via)"
     r"|contain|include|(?:add|introduce|use|write) or (?:use|add|introduce|suggest))"
 )
 _SUBJECT = (
     rf"(?:(?:(?:code|files|modules|packages) (?:in|under) |the )?(?P<where>{SPAN})(?: package| module| layer| code)? "
-    r"|(?P<tests>tests|test code) |(?P<shipped>production code) |(?:you|we|(?:new |all )?code|agents|please) )?"
+    r"|(?P<tests>tests|test code) |(?P<shipped>(?:production|application) code) "
+    r"|(?:you|we|(?:new |all )?code|agents|please) )?"
 )
 _CHOOSE = (
     r"(?:(?:must |should )?always |must |should |strongly )?"

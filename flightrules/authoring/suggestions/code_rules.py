@@ -18,12 +18,13 @@ from flightrules.authoring.suggestions.statement import CONDITION, SPAN
 
 _FILLER_BEFORE = re.compile(
     r"(?:(?:the|a|an|new(?= §)|any(?= §)|deprecated|legacy|old|raw|plain|inline(?= §)|bare(?= §)|native|built-in"
-    r"|debug|debugging|stray|leftover|generic(?= §)|direct(?= §)|typescript's|typescript(?= §)|python's|go's) ){0,3}",
+    r"|debug|debugging|stray|leftover|generic(?= §)|direct(?= §)|stdlib|\w+(?:\.js)?'s"
+    r"|(?:typescript|next\.js|node\.js|react|vue|angular|django|rails|spring|lodash)(?= §)) ){0,3}",
     re.IGNORECASE,
 )
 _FILLER_AFTER = re.compile(
-    r"(?: type)? (?:types?|calls?|statements?|keyword|functions?|methods?|class|macros?|annotations?|decorators?|comments?"
-    r"|directives?|blocks?|clauses?|operator|declarations?|hooks?|helpers?|casts?|casting"
+    r"(?: type)? (?:types?|calls?|statements?|keyword|functions?|methods?|class|macros?|annotations?|decorators?"
+    r"|comments?|directives?|blocks?|clauses?|operator|declarations?|hooks?|helpers?|casts?|casting"
     r"|usage|syntax|attributes?|chains?|chaining|api"
     r"|tags?|elements?|components?|classes|loops?|expressions?|assertions?|signals?|patterns?|library)$",
     re.IGNORECASE,

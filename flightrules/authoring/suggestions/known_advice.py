@@ -9,7 +9,7 @@ from flightrules.authoring.suggestions.languages import JS, PROGRAMMING
 _GO, _PY = ("go",), ("python",)
 _AT_THE_TOP = (
     r"(?:top|module)-level imports|(?:all )?imports (?:(?:must|should) (?:always )?(?:be|go) |go |belong )?(?:placed )?"
-    r"at (?:the )?(?:top(?: of (?:the |each |a )?(?:file|module)s?)?|module level)"
+    r"at (?:the )?(?:top(?: of (?:the |each |a )?(?:file|module)s?)?|module (?:level|scope))"
 )
 _VERB = re.compile(r"^(?:always |we )?(?:use|prefer|favou?r|put|keep|place|wrap|write) ", re.IGNORECASE)
 _ASIDE = re.compile(r" \((?:[^()`]|`[^`]{0,80}`){0,200}\)")
@@ -17,6 +17,7 @@ _CONTRAST = re.compile(r",? (?:rather than|instead of|not|over) (?!.*\b(?:when|i
 _FLATTENED = r'^[^/]*\bfmt\.Errorf\("(?:[^"%]|%[^w"])*%[vs]",(?:[^"]*,)? err(?:\.Error\(\))?\)'
 _BUT_IN_TEST_MAIN = (("not-inside", "func TestMain($$$) { $$$ }"),)
 _GO_LOG = r'\b(?:s?log|[lL]ogger)\.(?:Debug|Info|Warn|Error)f?\("'
+_TABS = whole(tuple(name for name in PROGRAMMING if name != "go"), r"^\t", "\trun()", within="")
 _OPPOSITES = {
     r"(?:es ?modules?|esm)(?: syntax| imports)?(?: only| exclusively)?": "commonjs",
     r"function(?:al)? (?:react )?components(?: (?:with|and) (?:react )?hooks| only| exclusively)?": "class components",
@@ -79,7 +80,7 @@ _DISPLACED = [
         (r"tabs(?: for indentation|,? not spaces){1,2}", whole((*JS, "php"), r"^ {2,}[^ *]", "  run();", within="")),
         (
             r"(?:\d[ -])?spaces?(?: for indentation| indentation|,? (?:not|never) tabs){1,2}",
-            whole(tuple(name for name in PROGRAMMING if name != "go"), r"^\t", "\trun()", within=""),
+            _TABS,
         ),
         (
             r"snake_case for json (?:field names|tags|fields|keys)",
@@ -89,6 +90,7 @@ _DISPLACED = [
             r"camelCase for json (?:field names|tags|fields|keys)",
             whole(_GO, r'`json:"[a-z]+_[a-z]', 'type A struct { B int `json:"cart_id"` }', within=""),
         ),
+        (r"(?:two|four|2|4)[ -]space(?:s for)? indent(?:ation|s)?", _TABS),
         (r"random ports(?: to let .*)?", FIXED_PORT),
         (r"named exports(?: only| exclusively)?", whole(JS, r"\bexport\s+default\b", "export default 1;")),
         (r"absolute imports(?: only)?", Construct(_PY, r"^\s*from\s+\.", "from . import shop")),

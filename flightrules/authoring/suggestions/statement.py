@@ -11,8 +11,9 @@ HEDGE = re.compile(r"\b(?:where|when|whenever|if) (?:possible|practical|feasible
 
 EXCEPTION = re.compile(
     r"\b(?:unless|except|exceptions?:|exception (?:is|of)|(?:only|one|sole) exception|other than|apart from|excluding"
-    r"|exempt\w*|sparingly|last resort|acceptable|tolerated|(?:is|are|'s) (?:still |only )?(?:ok|okay|fine|allowed"
-    r"|permitted|reserved)|(?:where|when|whenever|if|as) (?:at all )?(?:possible|practical|feasible|applicable"
+    r"|exempt\w*|unavoidable|sparingly|last resort|acceptable|tolerated"
+    r"|(?:is|are|'s) (?:still |only )?(?:ok|okay|fine|allowed|permitted|reserved)"
+    r"|(?:where|when|whenever|if|as) (?:at all )?(?:possible|practical|feasible|applicable"
     r"|appropriate|necessary|needed|unavoidable)|as much as|if you (?:must|can|have to|need)|only (?:when|if|for|in|as)"
     r"|use (?:it|them) only|reserve|justif\w+)(?!\w)",
     re.IGNORECASE,
