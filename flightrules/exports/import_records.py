@@ -88,9 +88,10 @@ def read_records(workspace: Workspace, pack: Pack) -> list[Record]:
 
 
 def _parse(path: str, data: bytes) -> Record:
-    record, number = None, 1
+    record, at_line = None, 1
     try:
-        for number, line in enumerate(data.splitlines(), 1):  # noqa: B007 (the error names the line)
+        for number, line in enumerate(data.splitlines(), 1):
+            at_line = number
             if not line.strip():
                 continue
             if line.startswith((b"<<<<<<<", b"=======", b">>>>>>>")):
@@ -105,7 +106,7 @@ def _parse(path: str, data: bytes) -> Record:
     except ValueError as error:
         fix = "mend the line, or restore the file; after a merge, keep the lines of both sides"
         message = f"the record of an import cannot be read: {error}"
-        raise Refused(Problem("bad-import-record", message, path, number, fix=fix)) from None
+        raise Refused(Problem("bad-import-record", message, path, at_line, fix=fix)) from None
     return record
 
 

@@ -7,7 +7,7 @@ _PY, _GO, _CPP, _JVM = ("python",), ("go",), ("cpp",), ("java", "kotlin")
 _SETTINGS = ("env.*", "*.env.*", "config.*", "*.config.*", "settings.*", "**/config/**", "**/scripts/**")
 _SECRET = r"(?:secrets|api keys|API keys|credentials|tokens)"
 _TOKENS = (
-    r"\b(?:AKIA[0-9A-Z]{16}|gh[pousr]_[0-9A-Za-z]{36}|[sr]k_live_[0-9A-Za-z]{20}|sk-(?:ant|proj)-[\w-]{40}"
+    r"\b(?:AKIA[0-9A-Z]{16}|gh[pousr]_[0-9A-Za-z]{36}|[sr]k_live_[0-9A-Za-z]{20}|sk-(?:ant|proj)-[\w-]{48}"
     r"|AIza[\w-]{35}|xox[abp]-[0-9]{8})"
 )
 _INJECTED = r"@(?:Autowired|Inject)\s*\n\s*(?:private|protected) [\w<>, ?]+;"
@@ -101,6 +101,6 @@ HABITS: list[tuple[str, Construct]] = [
     (r"sleep", Construct(("ruby",), r"^\s*sleep\b", "sleep 1")),
     (
         rf"(?:hard-?cod(?:e|ed|ing) )?{_SECRET}",
-        whole(PROGRAMMING, _TOKENS, f'run("sk-proj-{"0" * 40}")', within=""),
+        whole(PROGRAMMING, _TOKENS, f'run("sk-proj-{"0" * 48}")', within=""),
     ),
 ]

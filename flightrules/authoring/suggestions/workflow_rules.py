@@ -7,6 +7,7 @@ from flightrules.authoring.candidates import Candidate, Example
 from flightrules.authoring.suggestions.bans import flat_clauses, read_ban
 from flightrules.authoring.suggestions.context import Context
 from flightrules.authoring.suggestions.statement import EXCEPTION, SPAN
+from flightrules.model.text import content_hash
 
 _PINNED = re.compile(
     r"(?:^|: )(?:always )?pin (?:all )?(?:third-party )?(?:github )?actions (?:to|by|with)(?: \S+){0,3} (?:sha|hash)"
@@ -35,7 +36,7 @@ def _pinned(context: Context) -> Iterator[tuple[str, str, str, str]]:
         owner = r"[^a\W][\w-]*" if "third-party" in text.lower() else r"\w[\w-]*"
         shorter_than_a_commit = r"[\w./-]{1,39}(\s|$)"
         pattern = rf"^[\s-]*uses:\s*{owner}/\S+@{shorter_than_a_commit}"
-        yield pattern, "- uses: shop/deploy@v1", f"- uses: shop/deploy@{'0' * 40}", text
+        yield pattern, "- uses: shop/deploy@v1", f"- uses: shop/deploy@{content_hash('v1')}", text
 
 
 def _banned(context: Context) -> Iterator[tuple[str, str, str, str]]:
