@@ -14,11 +14,11 @@ if TYPE_CHECKING:
     from flightrules.model.problem import FlightRulesError, Problem, Refused
     from flightrules.model.records import Gate, Rfc, Rule
     from flightrules.ops.check import check
-    from flightrules.ops.decide import list_decisions
     from flightrules.ops.lint import LintResult, lint
     from flightrules.ops.packs import PackDescription, Resolution, describe_pack, load_pack, manifest, resolve
     from flightrules.ops.plans import Approval, Projection, approve_plan, plan_prompt, seed_plan
     from flightrules.ops.scenarios import run_scenarios
+    from flightrules.ops.standings import list_decisions
     from flightrules.ops.verify import Verification, verify_plan
     from flightrules.policy.verdict import RuleResult
     from flightrules.report.results import CheckResult
@@ -72,7 +72,7 @@ _HOMES = (
     "report.results",
     "ops.check",
     "ops.scenarios",
-    "ops.decide",
+    "ops.standings",
 )
 
 if not TYPE_CHECKING:

@@ -57,7 +57,7 @@ def rewrite(repo, path, edit):
 
 def test_a_refusal_prints_the_command_that_waives_it(signed):
     (hint,) = [line for line in signed.commit(BAD).text("check").out.splitlines() if "waive" in line]
-    ran = signed.text(*hint.split("flightrules ")[1].replace("'", "").split(), "--yes")
+    ran = signed.text(*hint.split("flightrules ")[1].replace("'WHY'", "Needed").split(), "--yes")
     assert all(shown in ran.out for shown in ("Code must not call eval.", "src/app.py:21", "| eval(x)", "expires: "))
     assert (signed.check().verdict, signed.check().rule()["disposition"]) == (ACCEPTED, "waived")
     assert "waiver by lead@example.com until" in signed.text("check").out
@@ -288,7 +288,7 @@ def test_an_unsigned_plan_does_not_widen_a_signed_one(signed):
     wide = signed.run("plan", "approve", "standards/plans/wide.json", "--touch", "**", "--yes").json["decision"]
     assert (signed.check().verdict, signed.write({wide: None}).check().verdict) == (
         ACCEPTED,
-        refused("envelope-escaped"),
+        refused("envelope-escaped", "outside-touch-set"),
     )
 
 

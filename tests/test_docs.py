@@ -38,10 +38,16 @@ def test_the_command_reference_is_the_generated_one():
 EXAMPLES = {section.partition("\n")[0]: blocks(section, "sh")[0] for section in read("cli.md").split("\n## ")[1:]}
 APPROVE = "flightrules plan approve plan.json --touch 'src/**'"
 SHARE = "flightrules pack add https://example.com/acme/standards.git --ref v3"
+BROKEN = "mkdir lib && echo 'eval(1)' > lib/a.py"
+SIGNING = [f"standards {verb}" for verb in ("waive", "attest", "grant", "renew", "dismiss")]
 BEFORE = {
     "init": "git switch -q main && git rm -rq standards && git commit -qm 'Start again'",
-    "standards waive": "mkdir lib && echo 'eval(1)' > lib/a.py",
+    "standards waive": BROKEN,
     "standards attest": "mkdir db && touch db/1.sql && echo 'line-length = 99' > ruff.toml",
+    "standards request": BROKEN,
+    "standards dismiss": BROKEN,
+    "standards grant": f"{BROKEN} && flightrules standards request --rule ERR-001 --reason Needed",
+    "standards renew": f"{BROKEN} && flightrules standards waive --rule ERR-001 --reason Needed --yes",
     "plan prompt": APPROVE,
     "plan verify": APPROVE,
     "pack update": SHARE,
@@ -78,7 +84,9 @@ def test_each_commands_examples_run(empty, tmp_path, command):
         words = shlex.split(
             example[example.rindex("flightrules " + command.split()[0]) :] if "mcp" in example else example
         )[1:]
-        words += ["--yes"] * (command in ("standards waive", "standards attest"))
+        for file in empty.root.glob("standards/decisions/*"):
+            words = [{"$FILE": str(file), "$ID": file.stem.partition("-")[2]}.get(word, word) for word in words]
+        words += ["--yes"] * (command in SIGNING)
         ran = empty.spawn(*words, input="") if "mcp" in words else empty.text(*words)
         assert ran.status == 0, f"{example}\n{ran.text}"
 

@@ -22,7 +22,11 @@ _ref_option = click.option("--ref", metavar="REF", help="Read the pack from this
 @click.group(
     cls=LazyGroup,
     lazy={
+        "request": "decide:request",
+        "grant": "decide:grant",
         "waive": "decide:waive",
+        "dismiss": "decide:dismiss",
+        "renew": "decide:renew",
         "attest": "decide:attest",
         "decisions": "decide:decisions",
         "new": "authoring:new",

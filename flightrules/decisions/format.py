@@ -1,4 +1,4 @@
-"""The one stored form of a person's decision: a waiver, an attestation or a plan's approval."""
+"""The one stored form of a person's decision, and of a request for one."""
 
 import hashlib
 import json
@@ -23,12 +23,21 @@ from flightrules.pack.fields import RULE_FIELDS
 
 VERSION = 2
 """Version 1 bound a line whatever its spacing, and all of a file's hunks as one. It is still read."""
+REQUEST_ID_LENGTH = 20
 USUAL_WAIVER_DAYS = 30
 MAX_DECISION_BYTES = 8 * 2**20
 
 _COMMON = {"version": int, "kind": str, "created": str}
 _ON_A_RULE = _COMMON | {"rule": str, "revision": int, "ruleHash": str, "reason": str}
-_REQUIRED = {"waiver": _ON_A_RULE | {"expires": str}, "attestation": _ON_A_RULE, "approval": _COMMON | {"plan": str}}
+_REQUIRED = {
+    "waiver": _ON_A_RULE | {"expires": str},
+    "dismissal": _ON_A_RULE,
+    "renewal": _ON_A_RULE | {"expires": str, "renews": str, "paths": list},
+    "attestation": _ON_A_RULE,
+    "approval": _COMMON | {"plan": str},
+    "request": _COMMON | {"reason": str, "asks": list},
+}
+_ASKED_FOR = ("waiver", "attestation")
 _ON_A_GATE = _COMMON | {"gate": str, "files": dict, "reason": str}
 _OPTIONAL = {"expires": str, "authors": list, "findings": list, "hunks": dict, "signature": list}
 _FINDING = {"path": str, "code": str, "text": str, "mark": str, "count": int, "old": int}
@@ -81,7 +90,10 @@ class Decision:
     @classmethod
     def parse(cls, data: bytes) -> "Decision":
         """Raises ValueError."""
-        document = parse_json(data)
+        return cls._of(parse_json(data))
+
+    @classmethod
+    def _of(cls, document: Any) -> "Decision":
         if not isinstance(document, dict):
             raise ValueError("it is not a JSON object")
         if document.get("version") != 1:
@@ -100,6 +112,10 @@ class Decision:
         for key in document.keys() & {"created", "expires"}:
             if clock.parse_instant(document[key]) != document[key]:
                 raise ValueError(f"its `{key}` is not an instant in UTC")
+        if not all(type(text) is str for key in ("authors", "paths") for text in document.get(key, ())):
+            raise ValueError("its `authors` or `paths` are not a list of strings")
+        for ask in document.get("asks", ()):
+            cls._of(_as_asked(ask, document["reason"]))
         signature = "".join(f"{line}\n" for line in document.pop("signature", []))
         return cls(document, signature or None)
 
@@ -151,12 +167,37 @@ class Decision:
             for f in self.content.get("findings", [])
         ]
 
+    @cached_property
+    def paths(self) -> list[str]:
+        """The files that it decides on."""
+        named = (*self.hunks, *self.content.get("files", ()), *self.content.get("paths", ()))
+        return sorted({*named, *(waived.path for waived in self.findings)})
+
+    @property
+    def asks(self) -> list["Decision"]:
+        """What a request would have signed."""
+        return [Decision(ask) for ask in self.content.get("asks", ())]
+
+    @cached_property
+    def id(self) -> str:
+        return content_hash(self.content)
+
     def expired(self, at: str) -> bool:
         return self.expires is not None and self.expires <= at
 
     @property
     def file_name(self) -> str:
-        return f"{self.kind}-{self.rule or ('gate' if self.gate else 'plan')}-{content_hash(self.content)[:10]}.json"
+        if self.kind == "request":
+            return f"request-{self.id[:REQUEST_ID_LENGTH]}.json"
+        return f"{self.kind}-{self.rule or ('gate' if self.gate else 'plan')}-{self.id[:10]}.json"
+
+
+def _as_asked(ask: Any, reason: str) -> Json:
+    """Patterns search only a request's own reason, so it may hold no other."""
+    is_plain = isinstance(ask, dict) and "rule" in ask and "signature" not in ask and ask.get("reason") == reason
+    if not (is_plain and ask.get("version") == VERSION and ask.get("kind") in _ASKED_FOR):
+        raise ValueError("it asks for something other than a waiver or an attestation of a rule")
+    return dict(ask)
 
 
 def _check_types(document: Any, required: Mapping[str, type], optional: Mapping[str, type]) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from flightrules.insight.records import Observation, Record, read_records
 from flightrules.model.problem import FlightRulesError, Json, Problem, envelope
 from flightrules.model.records import IN_FORCE
-from flightrules.ops.decide import standings
+from flightrules.ops.standings import standings
 from flightrules.repo.workspace import StrPath, Workspace, moment
 
 LEAST_SAMPLES = 5
@@ -74,7 +74,8 @@ class RuleMetrics:
             "always-fails": (self.caught, self.caught.part == self.caught.of),
             "often-waived": (self.waived, self.waived.part >= _OFTEN * self.waived.of),
         }
-        return [flag for flag, (share, holds) in tests.items() if holds and share.of >= LEAST_SAMPLES]
+        flags = [flag for flag, (share, holds) in tests.items() if holds and share.of >= LEAST_SAMPLES]
+        return flags + ["false-alarms"] * bool(self.decisions["valid dismissal"])
 
     @property
     def old_findings(self) -> list[Json]:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Protocol
 
-from flightrules.model.records import Gate, Requirement, Rfc, Rule, Settings
+from flightrules.model.records import Authority, Gate, Requirement, Rfc, Rule, Settings
 
 
 class Manifest(Protocol):
@@ -25,6 +25,8 @@ class Manifest(Protocol):
     def requires(self) -> Mapping[str, Requirement]: ...
     @property
     def settings(self) -> Settings: ...
+    @property
+    def authorities(self) -> Mapping[str, Authority]: ...
 
 
 @lru_cache(maxsize=256)
@@ -73,6 +75,8 @@ def canonical_text(pack: Manifest) -> str:
         )
     if options := {key: value for key, value in pack.settings.options.items() if key != "agentExports"}:
         pieces += ["settings\n", *_options(options)]
+    for authority in sorted(pack.authorities.values()):
+        pieces += ["authority\n", *_options(authority._asdict())]
     return "".join(pieces)
 
 

@@ -8,6 +8,7 @@ from typing import Literal
 from flightrules.model.digest import digest
 from flightrules.model.records import (
     ArtefactStore,
+    Authority,
     Checklist,
     Gate,
     Prompt,
@@ -41,6 +42,7 @@ class Pack:
     checklists: Mapping[str, Checklist] = field(default_factory=dict, repr=False)
     artefact_stores: Mapping[str, ArtefactStore] = field(default_factory=dict, repr=False)
     settings: Settings = field(default=Settings(), repr=False)
+    authorities: Mapping[str, Authority] = field(default_factory=dict, repr=False)
     sources: Mapping[str, Source] = field(default_factory=dict, repr=False)
     external: bool = False
     requires: Mapping[str, Requirement] = field(default_factory=dict, repr=False)

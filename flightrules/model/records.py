@@ -201,10 +201,25 @@ class Settings(NamedTuple):
     judge_batch_bytes: int = 100_000
     agent_exports: tuple[str, ...] = AGENT_TARGETS
     exclude: tuple[str, ...] = ()
+    self_approval: bool = True
+    plan_exempt_paths: tuple[str, ...] = ()
 
     @property
     def options(self) -> dict[str, object]:
         return _not_default(self)
+
+
+class Authority(NamedTuple):
+    """Who alone may decide on some rules, or in some paths. All three are globs."""
+
+    approvers: tuple[str, ...]
+    rules: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        where = [f"{key} {', '.join(globs)}" for key, globs in (("rules", self.rules), ("paths", self.paths)) if globs]
+        return " in ".join(where)
 
 
 def camel_case(name: str) -> str:

@@ -1,5 +1,6 @@
 """The plans of a change: the one that the user named, and those that it adds or edits in the pack's plans/."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from flightrules.model.problem import FlightRulesError, Problem
@@ -16,12 +17,14 @@ class Plans(NamedTuple):
     approvals: list[Standing]
 
 
-def check_plans(judged: JudgedChange, named: Plan | None, *, required: bool) -> Plans:
+def check_plans(judged: JudgedChange, named: Plan | None, needing: Sequence[str]) -> Plans:
+    """`needing` are the changed paths that the base wants a signed plan for."""
     change = judged.stored
     paths = [path for path in change.news(change.edits) if judged.pack.keeps("plans", path) and path != judged.plan]
-    if not (named or paths or required):
+    if not (named or paths or needing):
         return Plans(None, [], [])
 
+    from flightrules.ops.pinning import touch_set
     from flightrules.ops.verify import plan_problems
     from flightrules.policy.floor import VerifiedPlan, plan_approvals, problems_of_plans
 
@@ -34,12 +37,16 @@ def check_plans(judged: JudgedChange, named: Plan | None, *, required: bool) -> 
             unreadable += error.problems
     verified, task_classes, excuses = [], [], judged.excuses
     for plan in plans:
+        admitted = touch_set((), None)
         try:
             task_classes += plan.inputs().classes
+            admitted = touch_set(
+                plan.inputs().touch_set, judged.comparison.workspace.tree(judged.comparison.base.commit)
+            )
             problems = plan_problems(judged.comparison, plan, judged.work.edits, judged.at)
         except FlightRulesError as error:
             problems = list(error.problems)
         approvals = plan_approvals(plan.document, excuses.decisions, excuses.on_base.has_landed, named=plan is named)
-        verified.append(VerifiedPlan(plan.name, problems, approvals))
-    problems = [*unreadable, *problems_of_plans(judged.pack, verified, required=required)]
+        verified.append(VerifiedPlan(plan.name, problems, approvals, admitted.admits))
+    problems = [*unreadable, *problems_of_plans(judged.pack, verified, needing)]
     return Plans(problems, task_classes, [approval for plan in verified for approval in plan.approvals])

@@ -17,8 +17,8 @@ from flightrules.pack.loader import Loaded
 from flightrules.pack.policy_files import policy_files
 from flightrules.policy.governing import (
     governing_pack,
+    needing_a_plan,
     refuses_everything,
-    requires_plan,
     sound_rules,
 )
 from flightrules.policy.repair import is_policy_only
@@ -177,13 +177,13 @@ def _judge(
     is_repair = is_policy_only(judged.work, linted.policy, proposed, base_is_lost=is_lost)
     if governing and refuses_everything(governing, is_repair=is_repair and not judged.audit):
         raise Refused(broken_base(result.base, governing))
-    required = requires_plan(
+    needing = needing_a_plan(
         judged.pack,
-        has_work=bool(judged.work.edits),
+        judged.work.edits,
         is_repair=is_repair,
         can_be_approved=lambda: bool(governing and governing.valid) and judged.excuses.decisions.can_be_made,
     )
-    plans = check_plans(judged, named, required=required)
+    plans = check_plans(judged, named, needing)
     task_classes = [*task_classes, *plans.task_classes]
     selected = [one for one in judged.select(judged.pack, task_classes) if one.left_out_by != "status"]
     advisers = _unnamed_gates(judged)

@@ -20,10 +20,11 @@ from flightrules.policy import cover, floor, waivers
 from flightrules.policy.decisions import Decisions, Standing, read_decisions
 from flightrules.policy.following import Following
 from flightrules.repo.base import UNSHALLOW
+from flightrules.repo.commits import authors_of_work
 from flightrules.repo.comparison import Comparison
 
 
-def _find_signer(content: bytes, signature: str, approvers: bytes, at: str) -> str:
+def _find_signer(content: bytes, signature: str, approvers: bytes, at: str) -> tuple[str, ...]:
     from flightrules.decisions.ssh import find_signer
 
     return find_signer(content, signature, approvers, at)
@@ -34,7 +35,7 @@ class Excuses:
         """`merged` says that the subject starts from the base itself, and not from where the change left it."""
         self._comparison, self._subject, self._at, self._pack = comparison, subject, at, subject.pack
         repository = comparison.workspace.repository
-        self._authors = cache(lambda: repository.authors(comparison.heads, comparison.base.commit))
+        self._authors = cache(lambda: authors_of_work(repository, comparison.heads, comparison.base.commit, self._pack))
         self._lapsed: dict[str, set[tuple[str, int | None]]] = {}
         self.on_base = LandedDecisions(repository, comparison.base.commit, self._pack)
         is_up_to_date = merged or comparison.fork.commit == comparison.base.commit
@@ -58,10 +59,21 @@ class Excuses:
         """Those that travel with the change, under the base's pack and approvers."""
         fork, change, pack = self._comparison.fork, self._subject.stored, self._pack
         files = read_decisions(change.after, self._home) if self._are_edited else self._earlier
+        landed = self._earlier
         if any(pack.keeps("decisions", path) for path in fork.upstream):
             landed = read_decisions(fork.base, pack)
             files = {path: decision for path, decision in landed.items() if path not in change.edits} | files
-        return Decisions(pack, fork.base, files, self._at, _find_signer, self._authors)
+        on_base = cache(lambda: {one.signed_bytes for one in landed.values() if isinstance(one, Decision)})
+        authors = self._authors  # To hold `self` would make a cycle, and keep its scratch folders.
+        # A decision that has landed was for an earlier change, whoever edits its files now.
+        return Decisions(
+            pack,
+            fork.base,
+            files,
+            self._at,
+            _find_signer,
+            lambda one: set() if one.signed_bytes in on_base() else authors(),
+        )
 
     @cached_property
     def _are_edited(self) -> bool:

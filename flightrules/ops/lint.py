@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from flightrules.decisions.approvers import approvers_problems
 from flightrules.model.pack import Pack
 from flightrules.model.problem import Json, Problem, envelope, errors, in_order
 from flightrules.model.reach import Paths
@@ -14,6 +15,7 @@ from flightrules.pack.loader import Loaded
 from flightrules.pack.locate import is_outside
 from flightrules.pack.policy_files import PolicyFiles, policy_files
 from flightrules.policy import lifecycle
+from flightrules.policy.authority import idle_authorities
 from flightrules.policy.diff import Difference, diff, examples_difference, file_difference
 from flightrules.repo.base import Base
 from flightrules.repo.comparison import Comparison
@@ -90,6 +92,8 @@ def _validate(workspace: Workspace) -> LintResult:
     loaded = workspace.require_working()
     pack = loaded.pack
     problems = [*loaded.problems, *lifecycle.warnings(pack)]
+    if not is_outside(pack.dir):
+        problems += _about_approvers(pack, workspace.disk)
     if workspace.optional_repository and not is_outside(pack.dir):
         problems += lifecycle.empty_scopes(pack, pack.rules.values(), Paths(workspace.repository.tracked()))
     return LintResult(in_order(problems), pack if loaded.valid else None)
@@ -145,11 +149,18 @@ def lint_change(comparison: Comparison, head: Loaded | None, head_tree: Tree) ->
         unread = {problem.file or "" for problem in errors(proposed.problems if proposed else ())}
         changes = diff(old, new)
         problems += [*lifecycle.refusals(old, new, changes, unread), *lifecycle.warnings(new)]
+        problems += _about_approvers(new, landing.after) if not is_outside(new.dir) else ()
         problems += _newly_empty_scopes(comparison, new, changes)
         changes = [*_explained(changes, old, new, unread), *_file_differences(landing, *sides)]
         changes += _example_differences(landing, old, new) if at_base and at_base.valid else ()
     pack = head.pack if head and head.valid else None
     return Linted(LintResult(in_order(problems), pack, base, tuple(changes)), landing, proposed, sides[0])
+
+
+def _about_approvers(pack: Pack, tree: Tree) -> Iterator[Problem]:
+    yield from idle_authorities(pack)
+    for blob in read_files(tree, [pack.path("approvers")], MAX_FILE_BYTES):
+        yield from approvers_problems(blob.path, blob.data)
 
 
 def _only_once_merged(

@@ -123,6 +123,7 @@ class PackDescription:
             artefactStores=[store._asdict() for store in pack.artefact_stores.values()],
             requires=[r._asdict() | {"exclude": [one._asdict() for one in r.exclude]} for r in pack.requires.values()],
             settings=pack.settings.options,
+            authority=[one._asdict() for one in pack.authorities.values()] or None,
         )
 
 

@@ -18,6 +18,8 @@ from flightrules.repo.base import UNSHALLOW, Base
 from flightrules.repo.trees import CommitTree
 from flightrules.repo.workspace import Governing, Workspace
 
+_MOST_EARLIER_PACKS = 20
+
 
 class Pinned(NamedTuple):
     pin: Json
@@ -68,6 +70,8 @@ def authenticate(workspace: Workspace, plan: Plan, pin: Json, base: Base) -> Pac
     except ValueError:
         raise Refused(plan.tampered("its `baseSha` or `approvedAt` is missing or malformed")) from None
     if not workspace.repository.is_ancestor(commit, base.commit):
+        if same := _given_by_the_base(workspace, pin, base):
+            return same
         problem = plan.tampered(f"its commit {commit[:12]} is not in the history of {base}")
         raise Refused(problem._replace(fix=UNSHALLOW) if workspace.repository.is_shallow else problem)
     loaded = workspace.pack_at(commit)
@@ -77,6 +81,25 @@ def authenticate(workspace: Workspace, plan: Plan, pin: Json, base: Base) -> Pac
     if (differences := pin_differences(genuine, pin)) or genuine != pin:
         raise Refused(plan.tampered(f"it is not what commit {commit[:12]} gives for this plan", differences))
     return loaded.pack
+
+
+def _given_by_the_base(workspace: Workspace, pin: Json, base: Base) -> Pack | None:
+    """The pack of a commit of the base that gives this very pin. A squash takes the pin's own commit away.
+
+    Only where plans are signed, since nothing else would show that `baseSha` was not edited.
+    """
+    live = workspace.pack_at(base.commit)
+    if not (live and live.pack.settings.require_plan):
+        return None
+    earlier = workspace.repository.commits_before_edits(base.commit, [live.pack.dir or "."])
+    for name in (base.commit, *earlier[:_MOST_EARLIER_PACKS]):
+        commit = workspace.repository.git.text("rev-parse", name)
+        loaded = workspace.pack_at(commit)
+        if loaded and loaded.valid and loaded.pack.digest == pin["digest"]:
+            given = make_pin(Governing(loaded, base, workspace.tree(commit)), Inputs.of(pin), pin["approvedAt"], pin)
+            if given.pin | {"baseSha": pin["baseSha"]} == pin:
+                return loaded.pack
+    return None
 
 
 def unpinned(plan: Plan) -> Problem:

@@ -166,12 +166,12 @@ def approve_plan(
         current.write(updates)
         return approval
 
-    from flightrules.ops.signing import Signer
+    from flightrules.ops.signing import Signer, save
 
     signer = Signer(workspace, governing, key)
     decision = signer.sign_approval(current.document | updates, now)
     current.write(updates)
-    signer.save(decision)
+    save(workspace, decision)
     return replace(approval, decision=decision.path, self_approved=decision.self_approved)
 
 

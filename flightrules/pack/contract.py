@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from flightrules.model.pack import Pack
 from flightrules.model.problem import Problem, Refused
-from flightrules.model.records import ArtefactStore, Checklist, Gate, Prompt, Requirement, Settings
+from flightrules.model.records import ArtefactStore, Authority, Checklist, Gate, Prompt, Requirement, Settings
 from flightrules.model.text import decode
 from flightrules.pack import fields
 from flightrules.pack.fields import Field
@@ -23,6 +23,7 @@ _SECTIONS = {
     "checklist": fields.CHECKLIST_FIELDS,
     "artefact_store": fields.STORE_FIELDS,
     "requires": fields.REQUIRES_FIELDS,
+    "authority": fields.AUTHORITY_FIELDS,
 }
 _TYPES_BY_SHAPE: dict[str, tuple[type, str]] = {
     "number": (int, "a whole number with no quotes"),
@@ -79,7 +80,11 @@ class _Reader:
                 self.report(Problem("duplicate-name", message, fix="rename or remove one"), section, index, "name")
             if len(self.problems) == known:
                 try:
-                    declared[values["name"]] = build(**values)
+                    record = build(**values)
+                    if record.name in declared:
+                        message = f"two [[{section}]] entries are for {record.name}"
+                        raise Refused(Problem("duplicate-name", message, fix="join them into one"))
+                    declared[record.name] = record
                 except Refused as refusal:
                     self.report(refusal.problems[0], section, index, refusal.problems[0].field or "")
         return declared
@@ -143,6 +148,14 @@ def _gate(kind: str = "deterministic", **values: Any) -> Gate:
     return gate
 
 
+def _authority(**values: Any) -> Authority:
+    authority = Authority(**values)
+    if not (authority.rules or authority.paths):
+        fix = 'add `rules` or `paths`; for every rule, write `rules = ["*"]`'
+        raise Refused(Problem("missing-field", "[[authority]] does not say where it holds", fix=fix))
+    return authority
+
+
 def _prompt(**values: Any) -> Prompt:
     if ("text" in values) == ("text_file" in values):
         message = f"prompt `{values['name']}` needs exactly one of `text` and `textFile`"
@@ -171,6 +184,7 @@ def read_contract(data: bytes, pack_dir: str) -> Contract:
         checklists=reader.declarations("checklist", Checklist),
         artefact_stores=reader.declarations("artefact_store", ArtefactStore),
         requires=reader.declarations("requires", Requirement),
+        authorities=reader.declarations("authority", _authority),
         settings=Settings(**reader.table("flightrules")),
     )
     if "standards" in reader.document and pack.schema < 4:

@@ -235,6 +235,14 @@ SETTINGS_FIELDS = _toml(
     _field("judge_batch_bytes", "number", values.between(1000, 2**24)),
     _field("agent_exports", "list", values.at_least_one(values.set_of(values.word(*AGENT_TARGETS))), no_weaker=_always),
     _field("exclude", "paths", values.toml_scope, no_weaker=_excludes_no_more),
+    _field("self_approval", "flag", bool, no_weaker=operator.ge),
+    _field("plan_exempt_paths", "paths", values.toml_scope, no_weaker=_excludes_no_more),
+)
+
+AUTHORITY_FIELDS = _toml(
+    _field("approvers", "list", values.at_least_one(values.set_of(values.one_line)), required=True, no_weaker=_shrank),
+    _field("rules", "list", values.set_of(values.one_line)),
+    _field("paths", "paths", values.toml_scope),
 )
 
 

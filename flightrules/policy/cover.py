@@ -55,6 +55,18 @@ def cover_findings(
     signed = _Signed(decisions.about(rule.id))
     new, old = signed.tally(outcome.findings), signed.tally(outcome.old_beside_new())
     used, reasons, uncovered = set(), {}, []
+
+    def for_twins(waived: Waived, finding: Finding) -> int:
+        """What other waivers allow for the file's other lines with the same text. Signing one twice adds nothing."""
+        taken, more = set(waived.nth), 0
+        for path, waiver, other in signed.like(finding):
+            is_apart = other.nth and other.among == waived.among and taken.isdisjoint(other.nth)
+            if is_apart and other.binds(finding) and decisions.counts(path) and not is_spent(waiver, other, finding):
+                taken.update(other.nth)
+                more += other.allowed - other.old
+                used.add(path)
+        return more
+
     for finding in outcome.findings:
         for path, waiver, waived in signed.like(finding):
             if not decisions.counts(path):
@@ -64,7 +76,7 @@ def cover_findings(
                 reasons[path] = f"{finding.place} is {fault} was signed"
             elif is_spent(waiver, waived, finding):
                 reasons[path] = f"it has landed, and was for another line than {finding.place}"
-            elif new[waived] + max(old[waived], waived.old) > waived.allowed:
+            elif new[waived] + max(old[waived], waived.old) > waived.allowed + for_twins(waived, finding):
                 reasons[path] = f"the change has a further finding, at {finding.place}"
             else:
                 used.add(path)

@@ -6,12 +6,13 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from flightrules.decisions.format import MAX_DECISION_BYTES, Decision, rule_hash
+from flightrules.decisions.format import MAX_DECISION_BYTES, REQUEST_ID_LENGTH, Decision, rule_hash
 from flightrules.model.pack import Pack
 from flightrules.model.problem import Json
 from flightrules.model.tree import REGULAR, Tree, read_files
+from flightrules.policy.authority import is_among, why_not_theirs
 
-State = Literal["valid", "expired", "superseded", "invalid"]
+State = Literal["valid", "expired", "superseded", "invalid", "requested", "spent"]
 
 
 class Standing(NamedTuple):
@@ -21,8 +22,20 @@ class Standing(NamedTuple):
     decision: Decision | None
     state: State
     why: str = ""
-    signer: str | None = None
+    names: tuple[str, ...] = ()
+    """All that the approvers call its signer."""
     self_approved: bool = False
+    renewal: Decision | None = None
+    """What keeps a waiver counting, if its own signature does not. The signer is then that one's."""
+
+    @property
+    def signer(self) -> str | None:
+        return next(iter(self.names), None)
+
+    @property
+    def expires(self) -> str | None:
+        lasting = self.renewal or self.decision
+        return lasting.expires if lasting else None
 
     @property
     def why_not(self) -> str:
@@ -30,12 +43,18 @@ class Standing(NamedTuple):
 
     def to_json(self) -> Json:
         content = self.decision.content if self.decision else {}
-        shown = {
+        shown: Json = {
             key: content[key]
             for key in ("kind", "rule", "gate", "revision", "reason", "created", "expires")
             if key in content
         }
         status = {"state": self.state, "why": self.why, "signer": self.signer, "selfApproved": self.self_approved}
+        if self.decision and self.decision.paths:
+            shown["paths"] = self.decision.paths
+        if self.decision and self.decision.asks:
+            shown["id"] = self.decision.id[:REQUEST_ID_LENGTH]
+        if self.renewal:
+            shown |= {"expires": self.expires, "renewed": self.renewal.content["created"]}
         return {"file": self.path} | shown | status
 
 
@@ -55,7 +74,7 @@ def read_decisions(tree: Tree, pack: Pack) -> dict[str, Decision | str]:
     return found
 
 
-FindSigner = Callable[[bytes, str, bytes, str], str]
+FindSigner = Callable[[bytes, str, bytes, str], tuple[str, ...]]
 """Given content, its signature, the approvers and the time, names who signed. Raises ValueError if no approver did."""
 
 
@@ -69,15 +88,17 @@ class Decisions:
         files: Mapping[str, Decision | str],
         at: str,
         find_signer: FindSigner,
-        authors: Callable[[], set[str]] = set,
+        authors: Callable[[Decision], set[str]] = lambda _: set(),
     ) -> None:
+        """`authors` gives those of the change that a decision is for, as git has them now."""
         self._pack, self._base, self._at, self._authors = pack, base, at, authors
         self.files, self._find_signer = files, find_signer
         self._standings: dict[str, Standing] = {}
         self._by_subject: dict[str | None, dict[str, Decision]] = defaultdict(dict)
         for path, decision in files.items():
             if isinstance(decision, Decision):
-                self._by_subject[decision.rule or decision.content.get("plan")][path] = decision
+                content = decision.content
+                self._by_subject[content.get("renews") or decision.rule or content.get("plan")][path] = decision
 
     @cached_property
     def approvers(self) -> bytes:
@@ -107,23 +128,48 @@ class Decisions:
         """Of any decision, whether or not it is among `files`."""
         known = self._standings.get(path)
         if known is None or known.decision != decision:
-            known = self._standings[path] = self._verified(path, decision)
+            known = self._standings[path] = self._renewed(self._verified(path, decision))
         return known
 
+    def _renewed(self, own: Standing) -> Standing:
+        """A renewal stands in for a waiver's signature, so that the waiver goes on following its code."""
+        waiver = own.decision
+        if waiver is None or waiver.kind != "waiver":
+            return own
+        for path, renewal in sorted(self.about(waiver.id).items(), key=lambda item: item[1].expires or ""):
+            is_for_it = (renewal.kind, renewal.rule, renewal.paths) == ("renewal", waiver.rule, waiver.paths)
+            if (
+                is_for_it
+                and self.counts(path)
+                and (own.state != "valid" or (own.expires or "") < (renewal.expires or ""))
+            ):
+                own = self.standing(path)._replace(path=own.path, decision=waiver, renewal=renewal)
+        return own
+
     def _verified(self, path: str, decision: Decision) -> Standing:
-        signer = None
+        if decision.kind == "request":
+            return Standing(path, decision, "requested", "it is only a request")
+        names: tuple[str, ...] = ()
         try:
             if decision.signature:
-                signer = self._find_signer(decision.signed_bytes, decision.signature, self.approvers, self._at)
+                names = self._find_signer(decision.signed_bytes, decision.signature, self.approvers, self._at)
             elif decision.gate or not self._pack.settings.unsigned_decisions:
                 raise ValueError("it is not signed")
         except ValueError as error:
             return Standing(path, decision, "invalid", str(error))
-        # With no signature, nothing shows that anyone but the author decided.
-        own = (
-            signer is None or signer.lower() in decision.content.get("authors", ()) or signer.lower() in self._authors()
-        )
-        return Standing(path, decision, *self._state(decision), signer, own)
+        # With no signature, nothing shows that anyone but the author decided. A name may be a pattern.
+        own = not names or is_among([*decision.content.get("authors", ()), *self._authors(decision)], names)
+        state, why = self._state(decision)
+        if state == "valid" and (fault := self._why_not_allowed(decision, names, own)):
+            state, why = "invalid", fault
+        return Standing(path, decision, state, why, names, own)
+
+    def _why_not_allowed(self, decision: Decision, names: tuple[str, ...], is_own: bool) -> str | None:
+        if is_own and not self._pack.settings.self_approval:
+            who = f"{names[0]} is an author of the change" if names else "it is not signed"
+            return f"{who}, and the base has `selfApproval = false`"
+        of_gate = [rule.id for rule in self._pack.rules.values() if rule.gate == decision.gate] if decision.gate else []
+        return why_not_theirs(self._pack, names, [decision.rule] if decision.rule else of_gate, decision.paths)
 
     def _state(self, decision: Decision) -> tuple[State, str]:
         if decision.expired(self._at):
@@ -145,6 +191,8 @@ class Decisions:
             return ("valid", "") if asked_for else ("invalid", f"{rule.id} is not checked by attestation")
         if not rule.waivable:
             return "invalid", f"{rule.id} is not waivable"
+        if decision.kind == "dismissal":
+            return "valid", ""
         days = self._pack.settings.max_waiver_days
         # Counting from now as well keeps a waiver dated in the future from lasting longer.
         start = datetime.fromisoformat(min(decision.content["created"], self._at))

@@ -28,7 +28,8 @@ class FieldChange(NamedTuple):
 
 class Difference(NamedTuple):
     kind: str
-    """`pack`, `settings`, `shared-pack`, `rfc`, `rule`, `gate`, `prompt`, `checklist`, `artefact-store` or `file`."""
+    """`pack`, `settings`, `authority`, `shared-pack`, `rfc`, `rule`, `gate`, `prompt`, `checklist`, `artefact-store`
+    or `file`."""
     id: str
     action: Action
     weakening: bool
@@ -66,6 +67,7 @@ def diff(old: Pack, new: Pack) -> list[Difference]:
         table = fields.PACK_FIELDS | fields.STANDARDS_FIELDS
         found += _changed("pack", new.name, changed_fields(table, old, new) + moved)
     found += _changed("settings", "flightrules", changed_fields(fields.SETTINGS_FIELDS, old.settings, new.settings))
+    found += _by_name("authority", fields.AUTHORITY_FIELDS, old.authorities, new.authorities)
     found += _by_name("shared-pack", fields.REQUIRES_FIELDS, old.requires, new.requires)
     found += [_rfc(old, new, change) for change in _by_name("rfc", fields.RFC_FIELDS, old.rfcs, new.rfcs)]
     found += [_rule(old, new, change) for change in _by_name("rule", fields.RULE_FIELDS, old.rules, new.rules)]

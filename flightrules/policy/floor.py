@@ -1,13 +1,14 @@
 """What every change is held to for its plans and its decisions, whatever the pack says."""
 
 from collections import defaultdict
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from flightrules.decisions.format import Decision
+from flightrules.decisions.format import REQUEST_ID_LENGTH, Decision
 from flightrules.model.pack import Pack
 from flightrules.model.problem import Json, Problem
-from flightrules.model.text import content_hash
+from flightrules.model.text import content_hash, some
+from flightrules.policy.authority import why_not_theirs
 from flightrules.policy.decisions import Decisions, Standing
 
 
@@ -15,6 +16,8 @@ class VerifiedPlan(NamedTuple):
     name: str
     problems: Sequence[Problem]
     approvals: Sequence[Standing]
+    admits: Callable[[str], bool]
+    """Whether a path is in its touch set."""
 
 
 def plan_approvals(
@@ -28,8 +31,13 @@ def plan_approvals(
     ]
 
 
-def problems_of_plans(pack: Pack, plans: Sequence[VerifiedPlan], *, required: bool) -> list[Problem]:
-    problems = [problem for plan in plans for problem in plan.problems if problem.code != "envelope-escaped"]
+def problems_of_plans(pack: Pack, plans: Sequence[VerifiedPlan], needing: Sequence[str]) -> list[Problem]:
+    """`needing` are the changed paths that the base wants a signed plan for."""
+    required = bool(needing)
+    weighed_here = ("envelope-escaped", "outside-touch-set") if required else ("envelope-escaped",)
+    problems = [problem for plan in plans for problem in plan.problems if problem.code not in weighed_here]
+    if any(plan.approvals for plan in plans):
+        problems += _beyond_the_plans(pack, plans, needing)
     if required and not any(plan.approvals for plan in plans):
         fix = f"flightrules plan approve {plans[0].name if plans else pack.path('plans/NAME.json')}"
         fix += "; for a plan that has already landed, pass it to check with --plan"
@@ -46,6 +54,20 @@ def problems_of_plans(pack: Pack, plans: Sequence[VerifiedPlan], *, required: bo
     ]
 
 
+def _beyond_the_plans(pack: Pack, plans: Sequence[VerifiedPlan], paths: Sequence[str]) -> Iterator[Problem]:
+    """Each path needs a plan that admits it, signed by someone who may decide there."""
+    beyond: dict[str, list[str]] = defaultdict(list)
+    for path in paths:
+        approvals = [approval for plan in plans if plan.admits(path) for approval in plan.approvals]
+        faults = [why_not_theirs(pack, approval.names, (), [path]) for approval in approvals]
+        if all(faults):
+            beyond[next(filter(None, faults), "")].append(path)
+    for why, strays in beyond.items():
+        message = f"no signed plan admits {some(strays)}" + f": {why}" * bool(why)
+        fix = "have them approve it" if why else "leave that out, or widen the plan with `plan approve --reapprove`"
+        yield Problem("outside-touch-set", message, fix=fix)
+
+
 def added_decisions(
     decisions: Decisions, earlier: Mapping[str, Decision | str], edited: Container[str]
 ) -> list[Problem]:
@@ -59,7 +81,10 @@ def added_decisions(
         problem = Problem(
             "decision-invalid", message, path, id=standing.decision.rule if standing.decision else None, fix=fix
         )
-        if standing.state == "invalid":
+        if standing.state == "requested" and standing.decision:
+            fix = f"an approver can run: flightrules standards grant {standing.decision.id[:REQUEST_ID_LENGTH]}"
+            problems.append(Problem("request-open", "this request has not been granted", path, fix=fix).as_warning())
+        elif standing.state == "invalid":
             problems.append(problem)
         elif standing.state != "valid":
             problems.append(problem._replace(code="decision-stale").as_warning())

@@ -1,9 +1,10 @@
 """Which pack judges a change, and what a change's own pack is allowed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from flightrules.model.pack import Pack
+from flightrules.model.scope import Scope
 from flightrules.pack.loader import Loaded
 
 
@@ -28,11 +29,15 @@ def refuses_everything(governing: Loaded | None, *, is_repair: bool) -> bool:
     return governing is not None and not governing.valid and not is_repair
 
 
-def requires_plan(pack: Pack, *, has_work: bool, is_repair: bool, can_be_approved: Callable[[], bool]) -> bool:
+def needing_a_plan(
+    pack: Pack, work: Iterable[str], *, is_repair: bool, can_be_approved: Callable[[], bool]
+) -> list[str]:
     """A repair needs no plan if none could be approved: the base does not load, or lists nobody who could sign."""
-    if not (pack.settings.require_plan and has_work) or pack.external:
-        return False
-    return not is_repair or can_be_approved()
+    if not pack.settings.require_plan or pack.external:
+        return []
+    exempt = pack.settings.plan_exempt_paths
+    paths = [path for path in work if not (exempt and Scope(exempt).matches(path))]
+    return paths if paths and (not is_repair or can_be_approved()) else []
 
 
 def with_base_secrets(pack: Pack, base: Pack) -> Pack:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 
 from flightrules.model.commits import OwnCommit, Written
+from flightrules.model.pack import Pack
 from flightrules.repo.base import UNSHALLOW
 from flightrules.repo.changes import RAW, raw_entry
 from flightrules.repo.git import fields
@@ -44,3 +45,11 @@ def _files(repository: Repository, commits: Sequence[str]) -> dict[str, dict[str
         *olds, new = map(raw_entry, words[:sides], words[sides:-1])
         files[next(listed)] = Written(tuple(olds), new)
     return by_commit
+
+
+def authors_of_work(repository: Repository, heads: list[str], since: str, pack: Pack) -> set[str]:
+    """The addresses of whoever wrote a commit after `since` that holds more than plans and decisions."""
+    paperwork = [f":(top,exclude,literal){pack.path(folder)}" for folder in ("decisions", "plans")]
+    options = ("--no-commit-header", "--format=%ae", "--no-merges", "--full-history")
+    listing = repository.git.text("--no-literal-pathspecs", "rev-list", *options, *heads, f"^{since}", "--", *paperwork)
+    return set(listing.lower().split())

@@ -107,11 +107,6 @@ class Repository:
             return True
         return self.git.text("merge-base", "--end-of-options", commit, descendant, ok=(0, 1, 128)) == commit
 
-    def authors(self, commits: list[str], since: str) -> set[str]:
-        """The email addresses of whoever wrote the commits after `since`."""
-        listing = self.git.text("rev-list", "--no-commit-header", "--format=%ae", *commits, f"^{since}", "--")
-        return set(listing.lower().split())
-
     def first_commit(self, since: str) -> str:
         """The oldest commit of HEAD's that `since` lacks, or the empty string."""
         return self.git.text("rev-list", "--first-parent", "--ignore-missing", "HEAD", f"^{since}", "--").rpartition(

@@ -127,12 +127,14 @@ def next_steps(found: RuleResult, result: CheckResult) -> Iterator[tuple[str, st
             "or an approver can waive",
             f"flightrules standards waive {arguments} --expires {days}d{result.decision_options}",
         )
+    if found.rule.waivable or found.rule.kind.by == "person":
+        yield "to ask one", f"flightrules standards request {arguments}{result.decision_options}"
 
 
 def decided_by(standing: Standing) -> str:
     content = standing.decision.content if standing.decision else {}
     who = f"by {standing.signer}" if standing.signer else "unsigned"
-    until = f" until {content['expires']}" if "expires" in content else ""
+    until = f" until {standing.expires}{' (renewed)' * bool(standing.renewal)}" if standing.expires else ""
     reason = f": {shorten(content['reason'], 300)}" if "reason" in content else ""
     return f"{content.get('kind')} {who}{' (self-approved)' * standing.self_approved}{until}{reason}"
 

@@ -10,9 +10,10 @@ from flightrules.model.secrets import masked
 from flightrules.model.text import count
 from flightrules.policy.decisions import Standing
 from flightrules.report.check import decided_by, finding_lines
-from flightrules.report.text import line
+from flightrules.report.text import line, more
 
 _STYLES = {"valid": "green", "expired": "yellow", "superseded": "yellow", "invalid": "red"}
+_MOST_SHOWN = 5
 
 
 def binding_lines(
@@ -45,11 +46,31 @@ def binding_lines(
                 yield line("    ", (text.expandtabs(4), {"+": "green", "-": "red"}.get(text[:1], "dim")))
 
 
+def renewal_lines(renewal: Decision, waiver: Decision) -> Iterator[str]:
+    yield line((f"renewal of a waiver of {renewal.rule}", "bold"), f", under r{renewal.content['revision']}")
+    yield line(f"reason: {renewal.content['reason']}")
+    yield line(f"expires: {renewal.expires}")
+    yield from (line(f"  {text}") for text in _bound(waiver))
+
+
+def _bound(decision: Decision) -> list[str]:
+    """A decision binds a line by its text, and not by its number."""
+    lines = [f"{waived.path}{': ' * bool(waived.text)}{waived.text}" for waived in decision.findings]
+    asked = [f"{ask.kind} of {ask.rule}: {text}" for ask in decision.asks for text in _bound(ask)]
+    return lines or asked or decision.paths
+
+
 def standing_lines(standings: Sequence[Standing]) -> Iterator[str]:
     for found in standings:
-        subject = (found.decision.rule or found.decision.gate or "plan") if found.decision else "?"
-        yield line((f"{found.state:<11}", _STYLES[found.state]), (subject, "bold"), (f"  {found.path}", "dim"))
-        yield from [line(f"{'':<11}{decided_by(found)}")] * (found.decision is not None and found.state != "invalid")
+        decision = found.decision
+        subject = (decision.rule or decision.gate or ("request" if decision.asks else "plan")) if decision else "?"
+        yield line(
+            (f"{found.state:<11}", _STYLES.get(found.state, "dim")), (subject, "bold"), (f"  {found.path}", "dim")
+        )
+        yield from [line(f"{'':<11}{decided_by(found)}")] * (found.state not in ("invalid", "requested"))
+        bound = _bound(decision) if decision else []
+        yield from (line(f"{'':<11}{text}") for text in bound[:_MOST_SHOWN])
+        yield from more(len(bound) - _MOST_SHOWN, "places", " " * 11)
         yield from [line(f"{'':<11}{found.why}")] * bool(found.why)
     valid = sum(found.state == "valid" for found in standings)
     yield line(f"{count(len(standings), 'decision')}, {valid:,} valid")

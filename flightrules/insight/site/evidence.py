@@ -10,7 +10,7 @@ from flightrules.model import clock
 from flightrules.model.json_text import parse_json
 from flightrules.model.pack import Pack
 from flightrules.model.problem import FlightRulesError, Problem
-from flightrules.ops.decide import standings
+from flightrules.ops.standings import standings
 from flightrules.pack.corpus import MAX_FILE_BYTES, MAX_TOTAL_BYTES
 from flightrules.pack.locate import is_outside
 from flightrules.policy.decisions import Standing
@@ -70,10 +70,10 @@ def waivers(workspace: Workspace, pack: Pack, against: str | None, at: str) -> W
         listed = standings(workspace, against, at)
     horizon = clock.days_after(at, SOON_DAYS)
     result = Waivers(defaultdict(list), [])
-    for found in sorted(listed, key=lambda found: (found.decision and found.decision.expires) or ""):
+    for found in sorted(listed, key=lambda found: found.expires or ""):
         if found.decision and found.decision.kind == "waiver" and found.state in ("valid", "expired"):
             result.by_rule[found.decision.rule or ""].append(found)
-            result.expiring.extend([found] * (found.state == "valid" and found.decision.expired(horizon)))
+            result.expiring.extend([found] * (found.state == "valid" and (found.expires or "") <= horizon))
     return result
 
 
