@@ -77,7 +77,7 @@ SETTINGS_EDITS = {
     "maxWaiverDays": 1,
 }
 SETTINGS_EDITS |= {"judge": '"other"', "judgeEnv": '["A"]', "judgeTimeoutSecs": 1, "judgeBatchBytes": 1000}
-SETTINGS_EDITS |= {"exclude": '["gen"]'}
+SETTINGS_EDITS |= {"exclude": '["gen"]', "selfApproval": "false", "planExemptPaths": '["docs"]'}
 
 
 def digest_with(rule=None, rfc=None, gate=None, settings=None):
@@ -151,3 +151,11 @@ def test_the_digest_changes_with_every_key_of_a_preset():
     contracts = [CONTRACT + gate_table("x", **{"preset": "ruff"} | edit) for edit in edits]
     loaded = [load({TOML: contract, rule_path(): rule_text(checker="gate:g")}) for contract in contracts]
     assert len({one.require().digest for one in loaded}) == len(edits)
+
+
+def test_the_digest_changes_with_every_key_of_an_authority():
+    entries = [
+        "",
+        *(f"[[authority]]\napprovers = ['{who}']\n{key} = ['x']\n" for who in "ab" for key in ("rules", "paths")),
+    ]
+    assert len({load({TOML: CONTRACT + entry}).require().digest for entry in entries}) == len(entries)

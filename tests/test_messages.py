@@ -134,7 +134,7 @@ def test_the_suggested_waiver_binds_the_title(titled, monkeypatch):
     monkeypatch.setenv("CI_MERGE_REQUEST_TITLE", "It's $(odd)")
     (hint,) = [line for line in titled.text("check").out.splitlines() if "standards waive" in line]
     monkeypatch.delenv("CI_MERGE_REQUEST_TITLE")
-    assert titled.text(*shlex.split(hint.split("flightrules ")[1]), "--yes").status == 0
+    assert titled.text(*shlex.split(hint.split("flightrules ")[1].replace("WHY", "Needed")), "--yes").status == 0
     assert disposition(titled, "--title", "It's $(odd)") == "waived"
     assert disposition(titled, "--title", "Another") == "failed"
 

@@ -87,12 +87,14 @@ def forge(repo, asked, edit):
 def test_two_teams_go_from_a_refusal_to_a_renewal(start):
     repo = start(TEAMS).commit(PAY | WEB)
     assert "flightrules standards request --rule R-1" in repo.text("check").out
-    pay, web = request(repo, "src/pay"), request(repo, "src/web/a.py:1")
+    pay, web = repo.run("standards", "request", "--rule", "R-1", "--reason", "Needed", "--at", NOW).json["decisions"]
+    assert web["why"] == "an approver among bo@* can grant it"
     ran = check(repo.commit())
     assert (ran.verdict, set(ran.warnings)) == (BLOCKED, {"request-open"})
     assert sign(repo, "bo", "grant", pay["id"]).verdict == INVALID
     waiver = sign(repo, "ana", "grant", pay["id"]).json["decision"]["file"]
-    assert check(repo.commit()).verdict == BLOCKED
+    assert [finding["path"] for finding in check(repo.commit()).rule()["findings"]] == ["src/web/a.py"]
+    assert request(repo)["id"] == web["id"]
     sign(repo, "bo", "grant", web["id"])
     repo.commit().move_main({"other.txt": "x\n"}).git("rebase", "-q", "main")
     assert (check(repo).verdict, check(repo).warnings) == (ACCEPTED, [])
@@ -236,6 +238,7 @@ def test_decisions_say_where_and_when_they_end(start):
         ACCEPTED,
         refused("waiver-expiring"),
     )
+    assert listed("--expiring", "0d").verdict == ACCEPTED
     sign(repo, "bo", "renew", file, at="2030-01-20")
     assert listed("--expiring", "14d").verdict == ACCEPTED
     repo.commit({"src/pay/a.py": "x\n"}).land()
@@ -260,6 +263,10 @@ def approve(repo, who, name, *touched, base="main"):
 def test_signed_plans_bound_the_work_to_their_signers_paths(start):
     repo = start('[flightrules]\nrequirePlan = true\nplanExemptPaths = ["*.md"]\n' + TEAMS)
     assert repo.commit({"notes.md": "x\n"}).check().verdict == ACCEPTED
+    assert repo.write({rule_path(): rule_text(waivable="true", body="More.\n")}).check().verdict == refused(
+        "plan-required"
+    )
+    repo.git("checkout", "--", ".")
     approve(repo, "ana", "pay", "src/pay", "src/web")
     assert repo.commit({"src/pay/a.py": "x\n"}).check().verdict == ACCEPTED
     assert repo.commit({"src/web/a.py": "x\n"}).check().verdict == refused("outside-touch-set")
@@ -324,3 +331,23 @@ def test_a_placeholder_is_no_reason_and_an_unreadable_waiver_is_not_written(star
     assert sign(repo, "ana", "waive", "--rule", "R-1", "--reason", "WHY").verdict == undecided("usage")
     assert waive(repo, "ana").verdict == refused("limit-exceeded")
     assert not (repo.root / "standards/decisions").exists()
+
+
+def test_a_renewal_does_not_follow_code_into_another_teams_folder(start):
+    repo = start(TEAMS).commit(PAY)
+    file = waive(repo, "ana").json["decision"]["file"]
+    repo.commit().land().commit({"src/pay/a.py": None, "src/web/a.py": "eval(x)\n"}).land()
+    sign(repo, "ana", "renew", file, "--expires", "80d")
+    repo.commit().land().commit({"src/web/a.py": "eval(x)\ny = 1\n"})
+    assert (check(repo).verdict, check(repo, LATER).verdict) == (ACCEPTED, BLOCKED)
+    waive_anew = ("waive", "--rule", "R-1", "--reason", "Ours now")
+    assert sign(repo, "bo", *waive_anew, at=LATER).verdict == check(repo, LATER).verdict == ACCEPTED
+
+
+def test_a_landed_plan_does_not_serve_its_own_signer(start):
+    repo = start("[flightrules]\nrequirePlan = true\nselfApproval = false\n")
+    approve(repo, "ana", "pay", "src/pay")
+    commit_as(repo.commit().land(), "dev", {"src/pay/a.py": "x\n"})
+    named = ("--plan", "standards/plans/pay.json")
+    assert repo.check(*named).verdict == ACCEPTED
+    assert commit_as(repo, "ana", {"src/pay/a.py": "y\n"}).check(*named).verdict == refused("plan-required")

@@ -100,8 +100,9 @@ def request(as_json: bool, **options: Any) -> int:
     with progress_bar() as progress:
         decided = decide("request", **options, review=partial(_show, as_json=as_json), progress=progress)
     same_change = {key: options[key] for key in ("pack", "against", "plan", "merge", "title")}
-    name = decided.written[0].to_json()["id"] + options_text(same_change | {"all": options["all_files"]})
-    return _finish(decided, as_json, f"an approver can then run: flightrules standards grant {name}")
+    more = options_text(same_change | {"all": options["all_files"]})
+    steps = (f"{one.why}: flightrules standards grant {one.to_json()['id']}{more}" for one in decided.written)
+    return _finish(decided, as_json, *steps)
 
 
 @click.command()
@@ -212,11 +213,11 @@ def decisions(as_json: bool, expiring: str | None, **options: Any) -> int:
     """
     from flightrules.model.problem import Refused, envelope
     from flightrules.ops import standings
-    from flightrules.ops.rulings import expiry_of
+    from flightrules.ops.rulings import instant_of
     from flightrules.repo.workspace import moment
     from flightrules.report.decisions import standing_lines
 
-    horizon = expiry_of(expiring, moment(options["at"]), None)
+    horizon = expiring and instant_of(expiring, moment(options["at"]), "--expiring")
     found = standings.list_decisions(**options)
     if horizon and (problems := list(standings.expiring(found, horizon))):
         raise Refused(*problems)

@@ -1,18 +1,20 @@
 """`standards waive`, `dismiss`, `attest` and `request`."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from flightrules.checkers.runner import Progress, Runner
 from flightrules.decisions.format import VERSION, Decision, rule_hash
 from flightrules.model.pack import Pack
 from flightrules.model.problem import FlightRulesError, Json, Problem, Refused, envelope
-from flightrules.model.records import Rule
+from flightrules.model.records import Authority, Rule
 from flightrules.model.text import some
 from flightrules.ops.judged_change import JudgedChange
 from flightrules.ops.rulings import Place, Ruling, bind, bind_own_files, decidable, expiry_of, given_reason, is_at
 from flightrules.ops.signing import Signer, require_readable, save
+from flightrules.policy.authority import holding
 from flightrules.policy.decisions import Standing
 from flightrules.repo.comparison import Comparison
 from flightrules.repo.workspace import StrPath, Workspace, moment
@@ -50,7 +52,7 @@ def decide(
     tell: Callable[[str], None] | None = None,
     progress: Progress | None = None,
 ) -> Decided:
-    """Sign a decision on the present change for each rule, or write one request for them all."""
+    """Sign a decision on the present change for each rule, or ask for them."""
     reason = given_reason(reason)
     if bool(rules) == (gate is not None):
         raise FlightRulesError(
@@ -83,7 +85,7 @@ def decide(
         written = [signer.sign(ruling.decision.content, now) for ruling in rulings]
     else:
         workspace.require_plain_folder(base.path("decisions"))
-        written = [_request(base, rulings, now)]
+        written = list(_requests(base, rulings, now))
     for one in written:
         save(workspace, one)
     return Decided(written)
@@ -114,10 +116,22 @@ def _place(workspace: Workspace, text: str) -> Place:
     return path, int(numbered[2]) if numbered else None
 
 
-def _request(pack: Pack, rulings: Sequence[Ruling], now: str) -> Standing:
-    asks = [{"version": VERSION} | ruling.decision.content | {"created": now} for ruling in rulings]
-    request = Decision(
-        {"version": VERSION, "kind": "request", "reason": asks[0]["reason"], "created": now, "asks": asks}
-    )
-    require_readable(request)
-    return Standing(pack.path("decisions", request.file_name), request, "requested")
+def _requests(pack: Pack, rulings: Sequence[Ruling], now: str) -> Iterator[Standing]:
+    """One for each set of people who may decide, since a request is granted whole."""
+    by_deciders: dict[tuple[Authority, ...], list[Json]] = defaultdict(list)
+    for decision in (ruling.decision for ruling in rulings):
+        ask: Json = {"version": VERSION} | decision.content | {"created": now}
+        rules = [decision.rule or ""]
+        parts = defaultdict(list)
+        for finding in ask.get("findings", ()):
+            parts[holding(pack, rules, [finding["path"]])].append(finding)
+        for deciders, findings in parts.items():
+            by_deciders[deciders].append(ask | {"findings": findings})
+        if not parts:
+            by_deciders[holding(pack, rules, decision.paths)].append(ask)
+    for deciders, asks in by_deciders.items():
+        content = {"version": VERSION, "kind": "request", "reason": asks[0]["reason"], "created": now, "asks": asks}
+        require_readable(request := Decision(content))
+        among = " and among ".join(some(authority.approvers) for authority in deciders)
+        why = f"an approver{f' among {among}' * bool(among)} can grant it"
+        yield Standing(pack.path("decisions", request.file_name), request, "requested", why)

@@ -35,7 +35,9 @@ class Excuses:
         """`merged` says that the subject starts from the base itself, and not from where the change left it."""
         self._comparison, self._subject, self._at, self._pack = comparison, subject, at, subject.pack
         repository = comparison.workspace.repository
-        self._authors = cache(lambda: authors_of_work(repository, comparison.heads, comparison.base.commit, self._pack))
+        self._authors = cache(
+            lambda: authors_of_work(repository, comparison.heads, comparison.base.commit, subject.pack)
+        )
         self._lapsed: dict[str, set[tuple[str, int | None]]] = {}
         self.on_base = LandedDecisions(repository, comparison.base.commit, self._pack)
         is_up_to_date = merged or comparison.fork.commit == comparison.base.commit
@@ -65,15 +67,12 @@ class Excuses:
             files = {path: decision for path, decision in landed.items() if path not in change.edits} | files
         on_base = cache(lambda: {one.signed_bytes for one in landed.values() if isinstance(one, Decision)})
         authors = self._authors  # To hold `self` would make a cycle, and keep its scratch folders.
-        # A decision that has landed was for an earlier change, whoever edits its files now.
-        return Decisions(
-            pack,
-            fork.base,
-            files,
-            self._at,
-            _find_signer,
-            lambda one: set() if one.signed_bytes in on_base() else authors(),
-        )
+
+        def authors_for(decision: Decision) -> set[str]:
+            # A decision that has landed was for an earlier change. Only a plan's approval can serve again.
+            return set() if decision.kind != "approval" and decision.signed_bytes in on_base() else authors()
+
+        return Decisions(pack, fork.base, files, self._at, _find_signer, authors_for)
 
     @cached_property
     def _are_edited(self) -> bool:

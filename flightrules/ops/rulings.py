@@ -59,16 +59,19 @@ def decidable(kind: str, pack: Pack, name: str) -> Rule:
     return rule
 
 
+def instant_of(text: str, now: str, option: str) -> str:
+    try:
+        is_days = re.fullmatch(r"[0-9]{1,5}d", text)
+        return clock.days_after(now, int(text[:-1])) if is_days else clock.parse_instant(text)
+    except (ValueError, OverflowError) as error:
+        raise FlightRulesError(Problem("usage", f"{option}: {error}", fix="give a date, or days as in 30d")) from None
+
+
 def expiry_of(text: str | None, now: str, most_days: int | None) -> str | None:
     """`most_days` is None for an attestation, which need not expire."""
     if text is None:
         return clock.days_after(now, min(USUAL_WAIVER_DAYS, most_days)) if most_days else None
-    try:
-        expiry = (
-            clock.days_after(now, int(text[:-1])) if re.fullmatch(r"[0-9]{1,5}d", text) else clock.parse_instant(text)
-        )
-    except (ValueError, OverflowError) as error:
-        raise FlightRulesError(Problem("usage", f"`{text}`: {error}", fix="give a date, or days as in 30d")) from None
+    expiry = instant_of(text, now, "--expires")
     if expiry <= now:
         raise Refused(Problem("bad-expiry", f"{expiry} has already passed", fix="give a later date"))
     if most_days and expiry > clock.days_after(now, most_days):
@@ -104,7 +107,7 @@ def _nothing(rule: Rule, why: str) -> Refused:
 
 
 def bind(judged: JudgedChange, rule: Rule, content: Json, places: Sequence[Place]) -> Ruling:
-    """With no places, all of the rule's outcome."""
+    """With no places, all of the rule's outcome that no decision covers yet."""
     subject, outcome = judged.subject, outcome_of(judged, rule)
     if not binds_findings(rule, outcome):
         if places:
@@ -113,7 +116,7 @@ def bind(judged: JudgedChange, rule: Rule, content: Json, places: Sequence[Place
         if not (changes := bound_changes(rule, subject, outcome)):
             raise _nothing(rule, "the change edits nothing in its scope")
         return Ruling(Decision(content | {"hunks": hunk_hashes(changes)}), rule, outcome, changes)
-    every = list(outcome.findings)
+    every = list(outcome.findings if places else judged.excuses.cover(rule, outcome).remaining or outcome.findings)
     chosen = [one for one in every if not places or any(is_at(one, place) for place in places)]
     if not chosen:
         raise _nothing(rule, f"its findings are at {some(one.place for one in every)}")

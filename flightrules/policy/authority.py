@@ -21,10 +21,14 @@ def _holds(authority: Authority, rules: Collection[str], paths: Collection[str])
     return not authority.paths or any(map(Scope(authority.paths).matches, paths))
 
 
+def holding(pack: Pack, rules: Collection[str], paths: Collection[str]) -> tuple[Authority, ...]:
+    return tuple(authority for authority in pack.authorities.values() if _holds(authority, rules, paths))
+
+
 def why_not_theirs(pack: Pack, signer: Collection[str], rules: Collection[str], paths: Collection[str]) -> str | None:
     """`signer` is every name of one key. Each entry that holds must list it, so that none can undo another."""
-    for authority in pack.authorities.values():
-        if _holds(authority, rules, paths) and not is_among(signer, authority.approvers):
+    for authority in holding(pack, rules, paths):
+        if not is_among(signer, authority.approvers):
             return f"only {some(authority.approvers)} may decide on {authority.name}"
     return None
 

@@ -20,6 +20,8 @@ class Cover(NamedTuple):
     """Those that together settle a rule's outcome. None, unless they settle all of it."""
     reasons: Sequence[str] = ()
     """Why each of the others does not."""
+    remaining: Sequence[Finding] = ()
+    """The findings that no decision covers, if some others are covered."""
 
 
 class _Signed:
@@ -56,15 +58,14 @@ def cover_findings(
     new, old = signed.tally(outcome.findings), signed.tally(outcome.old_beside_new())
     used, reasons, uncovered = set(), {}, []
 
-    def for_twins(waived: Waived, finding: Finding) -> int:
+    def for_twins(waived: Waived, finding: Finding) -> dict[str, int]:
         """What other waivers allow for the file's other lines with the same text. Signing one twice adds nothing."""
-        taken, more = set(waived.nth), 0
+        taken, more = set(waived.nth), {}
         for path, waiver, other in signed.like(finding):
             is_apart = other.nth and other.among == waived.among and taken.isdisjoint(other.nth)
             if is_apart and other.binds(finding) and decisions.counts(path) and not is_spent(waiver, other, finding):
                 taken.update(other.nth)
-                more += other.allowed - other.old
-                used.add(path)
+                more[path] = other.allowed - other.old
         return more
 
     for finding in outcome.findings:
@@ -76,19 +77,21 @@ def cover_findings(
                 reasons[path] = f"{finding.place} is {fault} was signed"
             elif is_spent(waiver, waived, finding):
                 reasons[path] = f"it has landed, and was for another line than {finding.place}"
-            elif new[waived] + max(old[waived], waived.old) > waived.allowed + for_twins(waived, finding):
-                reasons[path] = f"the change has a further finding, at {finding.place}"
+            elif new[waived] + max(old[waived], waived.old) > waived.allowed + sum(for_twins(waived, finding).values()):
+                reasons[path] = f"the change has a further finding, with the same text as {finding.place}"
             else:
-                used.add(path)
+                used.update([path, *for_twins(waived, finding)])
                 break
         else:
             uncovered.append(finding)
     holders = followed(uncovered)
     used.update(holders.values())
-    if not (further := dict.fromkeys(finding.place for finding in uncovered if finding not in holders)):
+    if not (further := [finding for finding in uncovered if finding not in holders]):
         return Cover([decisions.standing(path) for path in sorted(used)])
-    reasons |= dict.fromkeys(sorted(used), f"the change has a further finding, at {some(further)}")
-    return Cover((), [f"{path} does not count: {why}" for path, why in reasons.items()])
+    places = some(dict.fromkeys(finding.place for finding in further))
+    said = [f"{path} does not count: {why}" for path, why in reasons.items() if path not in used]
+    said += [f"{path} covers a part; the change has a further finding, at {places}" for path in sorted(used)]
+    return Cover((), said, further if used else ())
 
 
 def cover_hunks(

@@ -131,6 +131,14 @@ class Decisions:
             known = self._standings[path] = self._renewed(self._verified(path, decision))
         return known
 
+    def weigh_at(self, path: str, waiver: Decision, file: str) -> Standing:
+        """Of a landed waiver whose code is now in `file`. A renewal holds only where its signer may decide."""
+        standing = self.weigh(path, waiver)
+        if standing.renewal and why_not_theirs(self._pack, standing.names, [waiver.rule or ""], [file]):
+            own = self._verified(path, waiver)
+            return own._replace(why=own.why and f"{own.why}, and {standing.signer} may not renew it in {file}")
+        return standing
+
     def _renewed(self, own: Standing) -> Standing:
         """A renewal stands in for a waiver's signature, so that the waiver goes on following its code."""
         waiver = own.decision

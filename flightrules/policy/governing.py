@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from flightrules.model.pack import Pack
 from flightrules.model.scope import Scope
+from flightrules.model.tree import is_within
 from flightrules.pack.loader import Loaded
 
 
@@ -35,9 +36,16 @@ def needing_a_plan(
     """A repair needs no plan if none could be approved: the base does not load, or lists nobody who could sign."""
     if not pack.settings.require_plan or pack.external:
         return []
-    exempt = pack.settings.plan_exempt_paths
-    paths = [path for path in work if not (exempt and Scope(exempt).matches(path))]
+    paths = [path for path in work if not _needs_no_plan(pack, path)]
     return paths if paths and (not is_repair or can_be_approved()) else []
+
+
+def _needs_no_plan(pack: Pack, path: str) -> bool:
+    """Whoever exempts `*.md` means the docs and not the rules, so the pack is exempt only by an entry that names it."""
+    entries, home = pack.settings.plan_exempt_paths, pack.dir or pack.root
+    if home and is_within(path, home):
+        entries = tuple(entry for entry in entries if entry[0] == "!" or is_within(entry, home))
+    return any(entry[0] != "!" for entry in entries) and Scope(entries).matches(path)
 
 
 def with_base_secrets(pack: Pack, base: Pack) -> Pack:

@@ -76,8 +76,8 @@ def settle(selection: Selection, outcome: Outcome | None, cover: Callable[[Rule,
         return RuleResult(rule, status, "not-applicable", reason=selection.reason)
     if outcome.held:
         return RuleResult(rule, status, "passed", outcome=outcome, notes=outcome.notes)
-    decisions, reasons = cover(rule, outcome)
-    shown = outcome.without_secrets()
+    decisions, reasons, remaining = cover(rule, outcome)
+    shown = outcome._replace(findings=remaining or outcome.findings).without_secrets()
     if decisions:
         attested = all(standing.decision and standing.decision.kind == "attestation" for standing in decisions)
         return RuleResult(rule, status, "passed" if attested else "waived", outcome=shown, decisions=decisions)

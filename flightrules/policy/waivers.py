@@ -27,7 +27,7 @@ def lapsed_findings(
     old = [finding for path in sorted(outcome.old) if path in touched for finding in outcome.old[path]]
     findings, reasons = [], dict[str, str]()
     for finding, holders in following.holders(old, landed):
-        standings = [decisions.weigh(holder.path, landed[holder.path]) for holder in holders]
+        standings = [decisions.weigh_at(holder.path, landed[holder.path], finding.path) for holder in holders]
         if not any(standing.state == "valid" for standing in standings):
             findings.append(finding)
             reasons |= {standing.path: standing.why_not for standing in standings}
@@ -41,7 +41,7 @@ def still_waived(
     covered = {}
     for finding, holders in following.holders(findings, landed):
         for holder in holders:
-            if holder.is_intact and decisions.weigh(holder.path, landed[holder.path]).state == "valid":
+            if holder.is_intact and decisions.weigh_at(holder.path, landed[holder.path], finding.path).state == "valid":
                 covered[finding] = holder.path
     return covered
 
