@@ -1,6 +1,6 @@
 """usage: python -m bench [SECTION]...
 
-The sections are lint, plan, check, growth, real, syntax, gates, scenarios, agents, suggest and insight.
+The sections are lint, plan, check, decisions, growth, real, syntax, gates, scenarios, agents, suggest and insight.
 
 KRANZ names the real kranz, HISTORY a clone with 1,000 commits or more, LARGE one with 15,000 files or more, and CODE
 one with 10,000 files of JavaScript or TypeScript. What needs one says so without it.
@@ -34,6 +34,8 @@ from bench.measure import (
     report_peak,
 )
 from bench.syntax import measure as measure_syntax
+from flightrules.decisions.format import Decision
+from flightrules.decisions.ssh import sign
 from flightrules.model import glob, scope
 
 LINT = ("standards", "lint", "standards", "--against", "main")
@@ -125,6 +127,31 @@ def check() -> None:
     inputs.write(one, change)
     report_peak("check, 10,000 rules, 50,000 files", one, "check", "--against", "HEAD")
     report_peak("check --all, 10,000 rules, 50,000 files", one, *audit)
+
+
+def decisions() -> None:
+    key = home / "key"
+    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
+    rule = {"checker": "forbid-pattern", "pattern": "eval", "waivable": "true", "when-paths": "[lib]"}
+    approvers = {"standards/approvers": f"lead@example.com {key.with_suffix('.pub').read_text()}"}
+    base = inputs.source_files(2000) | inputs.pack_of([rule]) | approvers
+    waived = {f"lib/{n}.py": f"eval({n})\n" for n in range(1000)}
+    plain, decided = inputs.repository(home / "plain", base | waived), inputs.repository(home / "decided", base)
+    inputs.commit(decided, waived)
+    (name,) = flightrules.load_pack(decided).rules
+    ours(decided, "standards", "waive", "--rule", name, "--reason", "Needed", "--key", key, "--yes")()
+    (file,) = (decided / "standards/decisions").iterdir()
+    whole = Decision.parse(file.read_bytes()).content
+    file.unlink()
+    ones = [Decision(whole | {"findings": [finding]}) for finding in whole["findings"]]
+    signed = [Decision(one.content, sign(one.signed_bytes, str(key), "ssh-keygen")) for one in ones]
+    inputs.commit(decided, {f"standards/decisions/{one.file_name}": one.render().decode() for one in signed})
+    inputs.git(decided, "branch", "-f", "main")
+    for what, change in (("no", {"lib/new.py": "x = 1\n"}), ("a", {"lib/7.py": "eval(7)\nx = 1\n"})):
+        for root in (plain, decided):
+            inputs.write(root, change)
+        times = race(ours(decided, "check"), ours(plain, "check"))
+        report(f"check, 1,000 waivers, {what} waived file edited / none", *times, at_most=1.5)
 
 
 def growth() -> None:
@@ -333,7 +360,7 @@ def backtest() -> None:
 def main() -> None:
     sections = {
         section.__name__: section
-        for section in (lint, plan, check, growth, real, syntax, gates, scenarios, agents, suggest, insight)
+        for section in (lint, plan, check, decisions, growth, real, syntax, gates, scenarios, agents, suggest, insight)
     }
     try:
         isolate(home)

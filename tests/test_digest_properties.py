@@ -77,7 +77,12 @@ SETTINGS_EDITS = {
     "maxWaiverDays": 1,
 }
 SETTINGS_EDITS |= {"judge": '"other"', "judgeEnv": '["A"]', "judgeTimeoutSecs": 1, "judgeBatchBytes": 1000}
-SETTINGS_EDITS |= {"exclude": '["gen"]', "selfApproval": "false", "planExemptPaths": '["docs"]'}
+SETTINGS_EDITS |= {
+    "exclude": '["gen"]',
+    "selfApproval": "false",
+    "signWeakening": "true",
+    "planExemptPaths": '["docs"]',
+}
 
 
 def digest_with(rule=None, rfc=None, gate=None, settings=None):

@@ -351,3 +351,45 @@ def test_a_landed_plan_does_not_serve_its_own_signer(start):
     named = ("--plan", "standards/plans/pay.json")
     assert repo.check(*named).verdict == ACCEPTED
     assert commit_as(repo, "ana", {"src/pay/a.py": "y\n"}).check(*named).verdict == refused("plan-required")
+
+
+SIGNED = "[flightrules]\nsignWeakening = true\n"
+UNSIGNED = refused("weakening-unsigned")
+
+
+def accept(repo, who):
+    return sign(repo, who, "attest", "--policy", "--reason", "Agreed")
+
+
+def narrowed(scope, revision=2):
+    return {rule_path("SEC-1"): rule_text("SEC-1", waivable="true", pattern="md5", revision=revision, when_paths=scope)}
+
+
+def test_a_weakening_needs_its_rules_keeper_to_sign_exactly_that(start):
+    repo = start(SIGNED + TEAMS, {"src/a/x.py": "", "src/b/x.py": ""}).commit(narrowed("[src/a]"))
+    assert check(repo).verdict == UNSIGNED
+    accept(repo, "ana")
+    assert check(repo).verdict == UNSIGNED
+    accept(repo, "sec")
+    repo.commit().move_main({"other.txt": "x\n"}).git("rebase", "-q", "main")
+    assert check(repo).verdict == ACCEPTED
+    assert check(repo.write(narrowed("[src/b]"))).verdict == UNSIGNED
+
+
+def test_no_lead_alone_can_remove_an_authority_or_the_setting(start):
+    repo = start(SIGNED + TEAMS).commit({TOML: CONTRACT})
+    accept(repo, "sec")
+    assert set(check(repo).errors) == {"weakening-unsigned"}
+    accept(repo, "bo")
+    assert check(repo).verdict == ACCEPTED
+
+
+def test_a_new_approver_is_bound_by_their_key_and_a_signature_serves_once(start, tmp_path):
+    repo, (_, new), (_, other) = start(SIGNED), make_key(tmp_path, "cy"), make_key(tmp_path, "di")
+    listed = repo.read("standards/approvers")
+    accept(repo.commit({"standards/approvers": listed + new}), "ana")
+    assert check(repo.commit()).verdict == ACCEPTED
+    assert check(repo.write({"standards/approvers": listed + other.replace("di@", "cy@")})).verdict == UNSIGNED
+    repo.write({"standards/approvers": listed + new}).land().commit({"standards/approvers": listed})
+    assert (check(repo).verdict, accept(repo, "ana").verdict) == (ACCEPTED, refused("nothing-to-decide"))
+    assert check(repo.land().commit({"standards/approvers": listed + new})).verdict == UNSIGNED

@@ -184,6 +184,7 @@ def waive(**options: Any) -> int:
 @click.command()
 @_rule_option()
 @click.option("--gate", metavar="NAME", help="Accept the change's version of this gate's own files instead.")
+@click.option("--policy", is_flag=True, help="Accept the change's weakening of policy instead, for `signWeakening`.")
 @_reason_option(required=True)
 @_expires_option
 @_signing_options

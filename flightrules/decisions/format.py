@@ -39,6 +39,7 @@ _REQUIRED = {
 }
 _ASKED_FOR = ("waiver", "attestation")
 _ON_A_GATE = _COMMON | {"gate": str, "files": dict, "reason": str}
+_ON_POLICY = _COMMON | {"weakens": dict, "reason": str}
 _OPTIONAL = {"expires": str, "authors": list, "findings": list, "hunks": dict, "signature": list}
 _FINDING = {"path": str, "code": str, "text": str, "mark": str, "count": int, "old": int}
 _SINCE_VERSION_2 = {"exact": str, "nth": list, "among": int}
@@ -100,8 +101,7 @@ class Decision:
             require_version(document.get("version"), VERSION)
         if str(document.get("kind")) not in _REQUIRED:
             raise ValueError(f"its `kind` is not one of {', '.join(_REQUIRED)}")
-        is_on_a_gate = document["kind"] == "attestation" and "gate" in document
-        _check_types(document, _ON_A_GATE if is_on_a_gate else _REQUIRED[document["kind"]], _OPTIONAL)
+        _check_types(document, _required_of(document), _OPTIONAL)
         for finding in document.get("findings", []):
             _check_types(finding, _FINDING if document["version"] == 1 else _FINDING | _SINCE_VERSION_2, {})
             if not all(type(number) is int for number in finding.get("nth", ())):
@@ -142,6 +142,16 @@ class Decision:
     def gate(self) -> str | None:
         """Of an attestation that accepts a change's version of that gate's own files."""
         return self.content.get("gate")
+
+    @property
+    def weakens(self) -> Mapping[str, str]:
+        """Of an attestation that accepts a weakening of policy: a hash of each difference, by its name."""
+        return self.content.get("weakens") or {}
+
+    @property
+    def subject(self) -> str:
+        """What it is about, in a word."""
+        return self.rule or ("gate" if self.gate else "policy" if self.weakens else "request" if self.asks else "plan")
 
     @property
     def expires(self) -> str | None:
@@ -189,7 +199,14 @@ class Decision:
     def file_name(self) -> str:
         if self.kind == "request":
             return f"request-{self.id[:REQUEST_ID_LENGTH]}.json"
-        return f"{self.kind}-{self.rule or ('gate' if self.gate else 'plan')}-{self.id[:10]}.json"
+        # Two people may sign the same thing.
+        return f"{self.kind}-{self.subject}-{content_hash([self.id, self.signature])[:10]}.json"
+
+
+def _required_of(document: Json) -> Mapping[str, type]:
+    if document["kind"] == "attestation" and "gate" in document:
+        return _ON_A_GATE
+    return _ON_POLICY if document["kind"] == "attestation" and "weakens" in document else _REQUIRED[document["kind"]]
 
 
 def _as_asked(ask: Any, reason: str) -> Json:

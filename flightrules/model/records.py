@@ -202,6 +202,7 @@ class Settings(NamedTuple):
     agent_exports: tuple[str, ...] = AGENT_TARGETS
     exclude: tuple[str, ...] = ()
     self_approval: bool = True
+    sign_weakening: bool = False
     plan_exempt_paths: tuple[str, ...] = ()
 
     @property

@@ -95,7 +95,7 @@ def check_in(
     workspace.check_named(base.commit)
     at_base = workspace.pack_at(base.commit)
     comparison.list_early(every_file=all_files)
-    head = _head(comparison, at_base)
+    head = own_pack(comparison, at_base)
     linted = lint_change(comparison, head, comparison.change.after)
     governing = governing_pack(at_base, head)
     shared: dict[str, object] = {
@@ -146,7 +146,7 @@ def check_in(
             return replace(result, problems=in_order([*result.problems, *found, *refusal.problems]))
 
 
-def _head(comparison: Comparison, at_base: Loaded | None) -> Loaded | None:
+def own_pack(comparison: Comparison, at_base: Loaded | None) -> Loaded | None:
     """The change's own pack."""
     workspace, change = comparison.workspace, comparison.change
     if at_base is None:
@@ -192,7 +192,7 @@ def _judge(
     rules = [judged.result(one, outcomes.get(one.rule.id)) for one in selected]
     gates = [judged.result(one, outcomes[one.rule.id]) for one in advisers]
     floor = {
-        "flightrules:lint": list(linted.result.problems),
+        "flightrules:lint": [*linted.result.problems, *_weakening_problems(judged, linted, result)],
         "flightrules:plan": plans.problems,
         "flightrules:decisions": judged.excuses.floor_problems() if judged.touches_decisions else None,
         # This runs commands that the change itself declares, so it waits until the base's have answered.
@@ -222,6 +222,15 @@ def _judge(
         approvals=tuple(plans.approvals),
         reports=tuple(judged.reports),
     )
+
+
+def _weakening_problems(judged: JudgedChange, linted: Linted, result: CheckResult) -> list[Problem]:
+    if not (judged.pack.settings.sign_weakening and any(change.weakening for change in result.changes)):
+        return []
+
+    from flightrules.ops.weakening import weakening_problems
+
+    return weakening_problems(judged, linted, result.decision_options)
 
 
 def _scenario_problems(judged: JudgedChange, linted: Linted) -> list[Problem] | None:

@@ -11,9 +11,12 @@ from flightrules.model.pack import Pack
 from flightrules.model.problem import FlightRulesError, Json, Problem, Refused, envelope
 from flightrules.model.records import Authority, Rule
 from flightrules.model.text import some
+from flightrules.ops.check import own_pack
 from flightrules.ops.judged_change import JudgedChange
+from flightrules.ops.lint import lint_change
 from flightrules.ops.rulings import Place, Ruling, bind, bind_own_files, decidable, expiry_of, given_reason, is_at
 from flightrules.ops.signing import Signer, require_readable, save
+from flightrules.ops.weakening import bind_weakenings
 from flightrules.policy.authority import holding
 from flightrules.policy.decisions import Standing
 from flightrules.repo.comparison import Comparison
@@ -36,6 +39,7 @@ def decide(
     *,
     rules: Sequence[str] = (),
     gate: str | None = None,
+    policy: bool = False,
     places: Sequence[str] = (),
     reason: str,
     expires: str | None = None,
@@ -54,9 +58,9 @@ def decide(
 ) -> Decided:
     """Sign a decision on the present change for each rule, or ask for them."""
     reason = given_reason(reason)
-    if bool(rules) == (gate is not None):
+    if bool(rules) + (gate is not None) + policy != 1:
         raise FlightRulesError(
-            Problem("usage", "there must be one thing to decide on", fix="pass --rule ID or --gate NAME")
+            Problem("usage", "there must be one thing to decide on", fix="pass --rule ID, --gate NAME or --policy")
         )
     workspace, now = Workspace(repo, pack), moment(at)
     governing = workspace.require_governing(against)
@@ -65,7 +69,7 @@ def decide(
         fix = f"its gates are: {some(base.gates) or 'none'}"
         raise FlightRulesError(Problem("usage", f"the base has no gate `{gate}`", fix=fix))
     contents = {name: _content(kind, base, name, reason, expires, now) for name in rules}
-    signer = None if kind == "request" else Signer(workspace, governing, key, must_sign=bool(gate), tell=tell)
+    signer = None if kind == "request" else Signer(workspace, governing, key, must_sign=not rules, tell=tell)
     comparison = Comparison(workspace, governing.base or workspace.base(against), staged=staged)
     comparison.require_merge_base()
     named = {text: _place(workspace, text) for text in places}
@@ -73,9 +77,11 @@ def decide(
         plan_name = workspace.name_of(plan) if plan else None
         judged = JudgedChange(comparison, base, runner, now, plan_name, merge, all_files, title=title)
         rulings = [bind(judged, base.rules[name], one, list(named.values())) for name, one in contents.items()]
-        if gate is not None:
-            content = {"kind": kind, "gate": gate, "reason": reason} | _lasting(expiry_of(expires, now, None))
-            rulings.append(bind_own_files(judged, content))
+        if not rules:
+            content = {"kind": kind, "reason": reason} | _lasting(expiry_of(expires, now, None))
+            rulings.append(
+                _bind_policy(judged, content) if policy else bind_own_files(judged, content | {"gate": gate})
+            )
     for text, place in named.items():
         if not any(is_at(finding, place) for ruling in rulings for finding in ruling.outcome.findings):
             raise Refused(Problem("nothing-to-decide", f"there is no new finding at {text}"))
@@ -89,6 +95,12 @@ def decide(
     for one in written:
         save(workspace, one)
     return Decided(written)
+
+
+def _bind_policy(judged: JudgedChange, content: Json) -> Ruling:
+    comparison = judged.comparison
+    head = own_pack(comparison, comparison.workspace.pack_at(comparison.base.commit))
+    return bind_weakenings(lint_change(comparison, head, comparison.change.after), content)
 
 
 def about_rule(rule: Rule) -> Json:

@@ -35,7 +35,7 @@ def _unless_spent(standing: Standing, landed: LandedDecisions) -> Standing:
     decision = standing.decision
     if standing.state != "valid" or decision is None or not landed.has_landed(decision):
         return standing
-    if decision.hunks or decision.gate:
+    if decision.hunks or decision.gate or decision.weakens:
         return standing._replace(state="spent", why="the change that it was for has landed")
     if decision.findings and all(landed.is_spent(decision, waived) for waived in decision.findings):
         return standing._replace(state="spent", why="its lines are gone; if they only moved, it still follows them")

@@ -236,6 +236,7 @@ SETTINGS_FIELDS = _toml(
     _field("agent_exports", "list", values.at_least_one(values.set_of(values.word(*AGENT_TARGETS))), no_weaker=_always),
     _field("exclude", "paths", values.toml_scope, no_weaker=_excludes_no_more),
     _field("self_approval", "flag", bool, no_weaker=operator.ge),
+    _field("sign_weakening", "flag", bool, no_weaker=operator.le),
     _field("plan_exempt_paths", "paths", values.toml_scope, no_weaker=_excludes_no_more),
 )
 

@@ -108,8 +108,11 @@ class Decisions:
 
     @property
     def can_be_made(self) -> bool:
-        listed = any(line.strip()[:1] not in b"#" for line in self.approvers.splitlines())
-        return listed or self._pack.settings.unsigned_decisions
+        return self.can_be_signed or self._pack.settings.unsigned_decisions
+
+    @property
+    def can_be_signed(self) -> bool:
+        return any(line.strip()[:1] not in b"#" for line in self.approvers.splitlines())
 
     def standing(self, path: str) -> Standing:
         decision = self.files[path]
@@ -161,7 +164,7 @@ class Decisions:
         try:
             if decision.signature:
                 names = self._find_signer(decision.signed_bytes, decision.signature, self.approvers, self._at)
-            elif decision.gate or not self._pack.settings.unsigned_decisions:
+            elif decision.gate or decision.weakens or not self._pack.settings.unsigned_decisions:
                 raise ValueError("it is not signed")
         except ValueError as error:
             return Standing(path, decision, "invalid", str(error))

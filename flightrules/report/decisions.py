@@ -22,6 +22,8 @@ def binding_lines(
     """Everything that a signature would cover. Nothing is left out, however long."""
     if rule:
         yield line((f"{decision.kind} of {rule.id} r{rule.revision}", "bold"), f": {rule.statement}")
+    elif decision.weakens:
+        yield line(("attestation of policy", "bold"), f": this change may weaken {', '.join(decision.weakens)}")
     else:
         yield line((f"attestation of gate {decision.gate}", "bold"), ": it is to judge this change with these files")
     yield line(f"reason: {decision.content['reason']}")
@@ -57,13 +59,13 @@ def _bound(decision: Decision) -> list[str]:
     """A decision binds a line by its text, and not by its number."""
     lines = [f"{waived.path}{': ' * bool(waived.text)}{waived.text}" for waived in decision.findings]
     asked = [f"{ask.kind} of {ask.rule}: {text}" for ask in decision.asks for text in _bound(ask)]
-    return lines or asked or decision.paths
+    return lines or asked or decision.paths or list(decision.weakens)
 
 
 def standing_lines(standings: Sequence[Standing]) -> Iterator[str]:
     for found in standings:
         decision = found.decision
-        subject = (decision.rule or decision.gate or ("request" if decision.asks else "plan")) if decision else "?"
+        subject = (decision.gate or decision.subject) if decision else "?"
         yield line(
             (f"{found.state:<11}", _STYLES.get(found.state, "dim")), (subject, "bold"), (f"  {found.path}", "dim")
         )
