@@ -47,3 +47,10 @@ def test_a_released_import_record_still_knows_its_rules_and_what_was_dropped(emp
     assert empty.git("status", "--short") == ""
     empty.write({"AGENTS.md": stored["base"]["AGENTS.md"].replace("small functions", "small, pure functions")})
     assert empty.text("standards", "import", "--check").status == 1
+
+
+def test_a_released_request_dismissal_renewal_and_signed_weakening_still_count(empty):
+    stored = json.loads((PROJECT / "tests/stored/teams.json").read_text())
+    ran = empty.start(stored["base"]).write(stored["change"]).check("--at", "2030-03-02")
+    assert (ran.verdict, ran.json["digest"], ran.warnings) == (ACCEPTED, stored["digest"], ["request-open"])
+    assert [decision["kind"] for decision in ran.rule()["decisions"]] == ["dismissal", "waiver"]

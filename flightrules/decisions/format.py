@@ -125,7 +125,7 @@ class Decision:
             errors="backslashreplace"
         )
 
-    @property
+    @cached_property
     def signed_bytes(self) -> bytes:
         """Not the file's own, so that a CRLF checkout or a formatter leaves the signature valid."""
         return canonical_json(self.content)

@@ -70,8 +70,8 @@ class LandedDecisions:
 
     def is_cut_short(self, waiver: Decision) -> bool:
         """Whether the clone is too shallow to say where a waiver's code has gone."""
-        landing = self._landings.get(waiver.signed_bytes)
-        if not (self._repository.is_shallow and landing and landing.parent is None):
+        landing = self._landings.get(waiver.signed_bytes) if self._repository.is_shallow else None
+        if not (landing and landing.parent is None):
             return False
         return not all(self._has_line(landing.id, waived) for waived in waiver.findings)
 
