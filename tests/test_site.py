@@ -83,6 +83,7 @@ def test_search_and_filters(page):
         assert shown(page) == [expected]
         page.select_option(f"[name={name}]", "")
     page.fill("[name=q]", "NAMES short")
+    page.wait_for_url(lambda url: "short" in url, wait_until="commit")
     page.reload()
     assert shown(page) == ["IDEA"]
 

@@ -393,3 +393,34 @@ def test_a_new_approver_is_bound_by_their_key_and_a_signature_serves_once(start,
     repo.write({"standards/approvers": listed + new}).land().commit({"standards/approvers": listed})
     assert (check(repo).verdict, accept(repo, "ana").verdict) == (ACCEPTED, refused("nothing-to-decide"))
     assert check(repo.land().commit({"standards/approvers": listed + new})).verdict == UNSIGNED
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"standards/approvers": "# Nobody\n"},
+        {"standards/approvers": None},
+        {TOML: CONTRACT + SIGNED + TEAMS + '[[authority]]\npaths = ["standards"]\napprovers = ["bo@*"]\n'},
+    ],
+)
+def test_a_change_that_would_let_the_next_one_go_unsigned_needs_signing(start, files):
+    assert check(start(SIGNED + TEAMS).commit(files)).verdict == UNSIGNED
+
+
+def test_a_stricter_rule_with_scenarios_needs_no_signature(start):
+    repo = start(SIGNED, {rule_path(): rule_text(waivable="true", body="```bad path=src/a.py\neval(x)\n```\n")})
+    repo.run("pack", "test", "--adopt")
+    repo.land().edit(rule_path(), "waivable: true", "waivable: false")
+    repo.run("standards", "bump", "R-1")
+    repo.run("pack", "test", "--adopt")
+    assert '"revision": 2' in repo.read("standards/ledger.json")
+    assert check(repo).verdict == ACCEPTED
+
+
+def test_a_move_of_the_pack_is_signed_in_its_new_folder(start):
+    repo = start(SIGNED + TEAMS)
+    repo.git("mv", "standards", "policy")
+    assert check(repo.commit({".kranz/config.json": '{"packDir": "policy"}'})).verdict[0] == 1
+    for who in ("sec", "bo"):
+        assert accept(repo, who).json["decision"]["file"].startswith("policy/decisions/")
+    assert check(repo.commit()).verdict == ACCEPTED

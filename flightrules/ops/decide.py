@@ -1,5 +1,6 @@
 """`standards waive`, `dismiss`, `attest` and `request`."""
 
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -92,6 +93,11 @@ def decide(
     else:
         workspace.require_plain_folder(base.path("decisions"))
         written = list(_requests(base, rulings, now))
+    if policy and workspace.working and workspace.working.pack.dir != base.dir:
+        # The change moves the pack, and its decisions with it.
+        home = workspace.working.pack
+        workspace.require_plain_folder(home.path("decisions"))
+        written = [one._replace(path=home.path("decisions", posixpath.basename(one.path))) for one in written]
     for one in written:
         save(workspace, one)
     return Decided(written)

@@ -1,5 +1,6 @@
 """The one comparison of two packs. The lint, the summaries, drift and pack updates all read it."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
@@ -62,12 +63,17 @@ def changed_fields(table: Mapping[str, Field], old: object, new: object) -> tupl
 def diff(old: Pack, new: Pack) -> list[Difference]:
     """Every declared difference, in a fixed order."""
     found = []
+    # Who must sign a weakening then depends on which entries cover the pack's files.
+    names_signers = old.settings.sign_weakening and bool(old.authorities)
     if old.name and new.name:
-        moved = (FieldChange("folder", old.dir or ".", new.dir or ".", False),) * (old.dir != new.dir)
+        moved = (FieldChange("folder", old.dir or ".", new.dir or ".", names_signers),) * (old.dir != new.dir)
         table = fields.PACK_FIELDS | fields.STANDARDS_FIELDS
         found += _changed("pack", new.name, changed_fields(table, old, new) + moved)
     found += _changed("settings", "flightrules", changed_fields(fields.SETTINGS_FIELDS, old.settings, new.settings))
-    found += _by_name("authority", fields.AUTHORITY_FIELDS, old.authorities, new.authorities)
+    found += [
+        one._replace(weakening=one.weakening or (one.action == "added" and names_signers))
+        for one in _by_name("authority", fields.AUTHORITY_FIELDS, old.authorities, new.authorities)
+    ]
     found += _by_name("shared-pack", fields.REQUIRES_FIELDS, old.requires, new.requires)
     found += [_rfc(old, new, change) for change in _by_name("rfc", fields.RFC_FIELDS, old.rfcs, new.rfcs)]
     found += [_rule(old, new, change) for change in _by_name("rule", fields.RULE_FIELDS, old.rules, new.rules)]
@@ -159,6 +165,10 @@ def examples_difference(name: str, path: str, old: bytes, new: bytes) -> Differe
     return Difference("file", path, "changed", weakening, note=f"the examples of {name} that the judge is shown")
 
 
+def _lists_someone(lines: Collection[bytes]) -> bool:
+    return any(line[:1] not in b"#" for line in lines)
+
+
 def file_difference(base: PolicyFiles, path: str, old: bytes | None, new: bytes | None) -> Difference:
     """A change to a policy file that the loader does not read."""
     action: Action = "added" if old is None else "removed" if new is None else "changed"
@@ -167,9 +177,13 @@ def file_difference(base: PolicyFiles, path: str, old: bytes | None, new: bytes 
         gained = sorted(
             line.split()[0].decode(errors="replace") for line in new_lines - old_lines if line[:1] not in b"#"
         )
+        if _lists_someone(old_lines) and not _lists_someone(new_lines):
+            return Difference("file", path, action, True, note="no approver is left, so nothing would need signing")
         return Difference("file", path, action, bool(gained), note=f"new approver: {', '.join(gained)}" * bool(gained))
     if path == base.pack.path("ledger.json"):
-        return Difference("file", path, action, bool(old_lines - new_lines), note="the scenario ledger")
+        # A row that only takes its rule's new revision still proves what it did.
+        was, now = ({re.sub(rb'"revision": *[0-9]+', b"", line) for line in lines} for lines in (old_lines, new_lines))
+        return Difference("file", path, action, bool(was - now), note="the scenario ledger")
     if gates := base.gates_owning(path):
         return Difference("file", path, action, True, note=f"decides how gate {', '.join(gates)} judges")
     return Difference("file", path, action, weakening=old is not None)

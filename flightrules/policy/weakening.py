@@ -24,7 +24,7 @@ def _concerned(pack: Pack, difference: Difference) -> Sequence[Authority]:
         return holding(pack, rules, [pack.path("pack.toml") if kind == "gate" else pack.sources[name].path])
     path = name if kind == "file" else pack.path("pack.toml")
     of_the_file = holding(pack, (), [path])
-    # The ledger loses rows only along with a rule's own weakening. Anything else could reach every team.
+    # The ledger judges no code. Anything else could reach every team.
     return of_the_file if of_the_file or path == pack.path("ledger.json") else list(pack.authorities.values())
 
 
@@ -38,5 +38,5 @@ def unsigned_weakenings(
         names = [signer for one in signers for signer in one.names]
         lacking = [some(one.approvers) for one in _concerned(pack, difference) if not is_among(names, one.approvers)]
         if lacking or not signers:
-            who = " and ".join(f"one of {approvers}" for approvers in lacking) or "an approver"
+            who = " and ".join(f"one of {approvers}" for approvers in dict.fromkeys(lacking)) or "an approver"
             yield Problem("weakening-unsigned", f"the change weakens {name}, so {who} must sign it", fix=command)
