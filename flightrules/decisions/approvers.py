@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 
 from flightrules.model.problem import Problem
@@ -12,6 +12,10 @@ NAMESPACE = "flightrules"
 _WORD = r'(?:"[^"]*+"|[^\s"])++'
 _LINE = re.compile(rf"{_WORD}\s+(?:(?P<options>{_WORD})\s+)??(?P<type>(?:ssh|ecdsa|sk)-\S+)\s+(?P<key>\S+)")
 _OPTION = re.compile(r'(?:cert-authority|(?:namespaces|valid-after|valid-before)="[^"]*")(?:,|$)', re.IGNORECASE)
+
+
+def lists_someone(lines: Iterable[bytes]) -> bool:
+    return any(line.strip()[:1] not in b"#" for line in lines)
 
 
 def approvers_problems(path: str, data: bytes) -> Iterator[Problem]:

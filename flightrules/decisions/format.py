@@ -23,7 +23,7 @@ from flightrules.pack.fields import RULE_FIELDS
 
 VERSION = 2
 """Version 1 bound a line whatever its spacing, and all of a file's hunks as one. It is still read."""
-REQUEST_ID_LENGTH = 20
+_REQUEST_ID_LENGTH = 20
 USUAL_WAIVER_DAYS = 30
 MAX_DECISION_BYTES = 8 * 2**20
 
@@ -192,13 +192,17 @@ class Decision:
     def id(self) -> str:
         return content_hash(self.content)
 
+    @property
+    def request_id(self) -> str:
+        return self.id[:_REQUEST_ID_LENGTH]
+
     def expired(self, at: str) -> bool:
         return self.expires is not None and self.expires <= at
 
     @property
     def file_name(self) -> str:
         if self.kind == "request":
-            return f"request-{self.id[:REQUEST_ID_LENGTH]}.json"
+            return f"request-{self.request_id}.json"
         # Two people may sign the same thing.
         return f"{self.kind}-{self.subject}-{content_hash([self.id, self.signature])[:10]}.json"
 

@@ -36,13 +36,13 @@ def check_plans(judged: JudgedChange, named: Plan | None, needing: Sequence[str]
         except FlightRulesError as error:
             unreadable += error.problems
     verified, task_classes, excuses = [], [], judged.excuses
+    base_tree = judged.comparison.workspace.tree(judged.comparison.base.commit)
     for plan in plans:
         admitted = touch_set((), None)
         try:
-            task_classes += plan.inputs().classes
-            admitted = touch_set(
-                plan.inputs().touch_set, judged.comparison.workspace.tree(judged.comparison.base.commit)
-            )
+            inputs = plan.inputs()
+            task_classes += inputs.classes
+            admitted = touch_set(inputs.touch_set, base_tree)
             problems = plan_problems(judged.comparison, plan, judged.work.edits, judged.at)
         except FlightRulesError as error:
             problems = list(error.problems)

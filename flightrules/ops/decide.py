@@ -69,7 +69,7 @@ def decide(
     if gate is not None and gate not in base.gates:
         fix = f"its gates are: {some(base.gates) or 'none'}"
         raise FlightRulesError(Problem("usage", f"the base has no gate `{gate}`", fix=fix))
-    contents = {name: _content(kind, base, name, reason, expires, now) for name in rules}
+    contents = {name: content_for(kind, base, name, reason, expires, now) for name in rules}
     signer = None if kind == "request" else Signer(workspace, governing, key, must_sign=not rules, tell=tell)
     comparison = Comparison(workspace, governing.base or workspace.base(against), staged=staged)
     comparison.require_merge_base()
@@ -113,12 +113,13 @@ def about_rule(rule: Rule) -> Json:
     return {"rule": rule.id, "revision": rule.revision, "ruleHash": rule_hash(rule)}
 
 
-def _content(kind: str, pack: Pack, name: str, reason: str, expires: str | None, now: str) -> Json:
+def content_for(kind: str, pack: Pack, name: str, reason: str, expires: str | None, now: str) -> Json:
+    """All of a decision on a rule but what it binds. A request asks for the kind that the rule takes."""
     if kind == "request":
         kind = "attestation" if name in pack.rules and pack.rules[name].kind.by == "person" else "waiver"
-    rule = decidable(kind, pack, name)
-    expiry = expiry_of(expires, now, pack.settings.max_waiver_days if kind == "waiver" else None)
-    return {"kind": kind} | about_rule(rule) | {"reason": reason} | _lasting(expiry)
+    content = {"kind": kind} | about_rule(decidable(kind, pack, name)) | {"reason": given_reason(reason)}
+    most_days = pack.settings.max_waiver_days if kind in ("waiver", "renewal") else None
+    return content | _lasting(expiry_of(expires, now, most_days))
 
 
 def _lasting(expiry: str | None) -> Json:

@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterator, Mapping
 
 from flightrules.checkers.binding import bound_changes
 from flightrules.checkers.runner import Runner
-from flightrules.decisions.format import REQUEST_ID_LENGTH, Decision, Waived, hunk_hashes, marked_lines
+from flightrules.decisions.format import Decision, Waived, hunk_hashes, marked_lines
 from flightrules.decisions.ssh import find_signer
 from flightrules.model.content import Lines
 from flightrules.model.findings import Finding, Outcome, described
 from flightrules.model.problem import FlightRulesError, Problem, Refused
 from flightrules.model.text import some
-from flightrules.ops.decide import Decided, Review, about_rule
+from flightrules.ops.decide import Decided, Review, about_rule, content_for
 from flightrules.ops.judged_change import JudgedChange
-from flightrules.ops.rulings import Ruling, decidable, expiry_of, given_reason, outcome_of
+from flightrules.ops.rulings import Ruling, decidable, outcome_of
 from flightrules.ops.signing import Signer, save
 from flightrules.policy.decisions import Decisions, read_decisions
 from flightrules.policy.tracing import read_whole
@@ -62,9 +62,7 @@ def grant(
 
 
 def _find_request(files: Mapping[str, Decision | str], name: str) -> tuple[str, Decision]:
-    requests = {
-        one.id[:REQUEST_ID_LENGTH]: (path, one) for path, one in files.items() if isinstance(one, Decision) and one.asks
-    }
+    requests = {one.request_id: (path, one) for path, one in files.items() if isinstance(one, Decision) and one.asks}
     if name in requests:
         return requests[name]
     if any(path.endswith(f"/request-{name}.json") for path in files):
@@ -79,14 +77,10 @@ def _stale(why: str) -> Refused:
 
 
 def _as_it_is(judged: JudgedChange, ask: Decision, expires: str | None) -> Ruling:
-    rule, settings = decidable(ask.kind, judged.pack, ask.rule or ""), judged.pack.settings
+    rule = decidable(ask.kind, judged.pack, ask.rule or "")
     if not about_rule(rule).items() <= ask.content.items():
         raise _stale(f"{rule.id} has been revised")
-    content = {"kind": ask.kind} | about_rule(rule) | {"reason": given_reason(ask.content["reason"])}
-    if expiry := expiry_of(
-        expires or ask.expires, judged.at, settings.max_waiver_days if ask.kind == "waiver" else None
-    ):
-        content["expires"] = expiry
+    content = content_for(ask.kind, judged.pack, rule.id, ask.content["reason"], expires or ask.expires, judged.at)
     is_built_in = rule.kind.by == "built-in"
     outcome = outcome_of(judged, rule) if is_built_in else Outcome()
     if not ask.findings:
@@ -153,9 +147,8 @@ def renew(
     standing = Decisions(base, governing.tree, files, now, find_signer).standing(path)
     if standing.state == "invalid" and read_decisions(governing.tree, base).get(path) != waiver:
         raise Refused(Problem("decision-invalid", f"it never counted: {standing.why}", path, fix="waive it anew"))
-    content = {"kind": "renewal"} | about_rule(decidable("waiver", base, waiver.rule or ""))
-    content |= {"reason": given_reason(reason or waiver.content["reason"]), "renews": waiver.id, "paths": waiver.paths}
-    content["expires"] = expiry_of(expires, now, base.settings.max_waiver_days)
+    content = content_for("renewal", base, waiver.rule or "", reason or waiver.content["reason"], expires, now)
+    content |= {"renews": waiver.id, "paths": waiver.paths}
     if review:
         review(Decision(content), waiver)
     written = signer.sign(content, now)

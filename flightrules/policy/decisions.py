@@ -6,7 +6,8 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from flightrules.decisions.format import MAX_DECISION_BYTES, REQUEST_ID_LENGTH, Decision, rule_hash
+from flightrules.decisions.approvers import lists_someone
+from flightrules.decisions.format import MAX_DECISION_BYTES, Decision, rule_hash
 from flightrules.model.pack import Pack
 from flightrules.model.problem import Json
 from flightrules.model.tree import REGULAR, Tree, read_files
@@ -52,7 +53,7 @@ class Standing(NamedTuple):
         if self.decision and self.decision.paths:
             shown["paths"] = self.decision.paths
         if self.decision and self.decision.asks:
-            shown["id"] = self.decision.id[:REQUEST_ID_LENGTH]
+            shown["id"] = self.decision.request_id
         if self.renewal:
             shown |= {"expires": self.expires, "renewed": self.renewal.content["created"]}
         return {"file": self.path} | shown | status
@@ -112,7 +113,7 @@ class Decisions:
 
     @property
     def can_be_signed(self) -> bool:
-        return any(line.strip()[:1] not in b"#" for line in self.approvers.splitlines())
+        return lists_someone(self.approvers.splitlines())
 
     def standing(self, path: str) -> Standing:
         decision = self.files[path]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
+from flightrules.decisions.approvers import lists_someone
 from flightrules.model.checkers import ARGUMENTS
 from flightrules.model.pack import Pack
 from flightrules.model.problem import Json
@@ -165,10 +166,6 @@ def examples_difference(name: str, path: str, old: bytes, new: bytes) -> Differe
     return Difference("file", path, "changed", weakening, note=f"the examples of {name} that the judge is shown")
 
 
-def _lists_someone(lines: Collection[bytes]) -> bool:
-    return any(line[:1] not in b"#" for line in lines)
-
-
 def file_difference(base: PolicyFiles, path: str, old: bytes | None, new: bytes | None) -> Difference:
     """A change to a policy file that the loader does not read."""
     action: Action = "added" if old is None else "removed" if new is None else "changed"
@@ -177,7 +174,7 @@ def file_difference(base: PolicyFiles, path: str, old: bytes | None, new: bytes 
         gained = sorted(
             line.split()[0].decode(errors="replace") for line in new_lines - old_lines if line[:1] not in b"#"
         )
-        if _lists_someone(old_lines) and not _lists_someone(new_lines):
+        if lists_someone(old_lines) and not lists_someone(new_lines):
             return Difference("file", path, action, True, note="no approver is left, so nothing would need signing")
         return Difference("file", path, action, bool(gained), note=f"new approver: {', '.join(gained)}" * bool(gained))
     if path == base.pack.path("ledger.json"):

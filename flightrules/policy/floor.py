@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from flightrules.decisions.format import REQUEST_ID_LENGTH, Decision
+from flightrules.decisions.format import Decision
 from flightrules.model.pack import Pack
 from flightrules.model.problem import Json, Problem
 from flightrules.model.text import content_hash, some
@@ -82,7 +82,7 @@ def added_decisions(
             "decision-invalid", message, path, id=standing.decision.rule if standing.decision else None, fix=fix
         )
         if standing.state == "requested" and standing.decision:
-            fix = f"an approver can run: flightrules standards grant {standing.decision.id[:REQUEST_ID_LENGTH]}"
+            fix = f"an approver can run: flightrules standards grant {standing.decision.request_id}"
             problems.append(Problem("request-open", "this request has not been granted", path, fix=fix).as_warning())
         elif standing.state == "invalid":
             problems.append(problem)
