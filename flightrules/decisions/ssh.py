@@ -9,9 +9,9 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from flightrules.decisions.approvers import NAMESPACE
 from flightrules.model.problem import FlightRulesError, Problem
 from flightrules.model.text import unix_lines
+from flightrules.pack.approvers import NAMESPACE
 
 _SAMPLE_APPROVER = b"sample ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAICtQxwsrl1H8SOERzkS+fNUvpYoDhhadfWiTdrucKik2\n"
 _SAMPLE_SIGNATURE = """\

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from flightrules.decisions.approvers import approvers_problems
 from flightrules.model.pack import Pack
 from flightrules.model.problem import Json, Problem, envelope, errors, in_order
 from flightrules.model.reach import Paths
 from flightrules.model.records import IN_FORCE
 from flightrules.model.text import unix_lines
 from flightrules.model.tree import Change, Entry, Tree, lay, read_files, with_content
+from flightrules.pack.approvers import approvers_problems
 from flightrules.pack.corpus import MAX_FILE_BYTES
 from flightrules.pack.loader import Loaded
 from flightrules.pack.locate import is_outside

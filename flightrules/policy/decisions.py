@@ -6,11 +6,11 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from flightrules.decisions.approvers import lists_someone
 from flightrules.decisions.format import MAX_DECISION_BYTES, Decision, rule_hash
 from flightrules.model.pack import Pack
 from flightrules.model.problem import Json
 from flightrules.model.tree import REGULAR, Tree, read_files
+from flightrules.pack.approvers import lists_someone
 from flightrules.policy.authority import is_among, why_not_theirs
 
 State = Literal["valid", "expired", "superseded", "invalid", "requested", "spent"]

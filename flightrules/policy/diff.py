@@ -4,12 +4,12 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
-from flightrules.decisions.approvers import lists_someone
 from flightrules.model.checkers import ARGUMENTS
 from flightrules.model.pack import Pack
 from flightrules.model.problem import Json
 from flightrules.model.records import IN_FORCE, Exclusion, Rule
 from flightrules.pack import fields
+from flightrules.pack.approvers import lists_someone
 from flightrules.pack.examples import examples_in, for_the_judge
 from flightrules.pack.fields import STRICTNESS, Field
 from flightrules.pack.policy_files import PolicyFiles
